@@ -1,0 +1,35 @@
+"""A continuity engine for AI agents: project memory that changes only through a gate.
+
+`__all__` is the public surface. Everything else in this package is private.
+"""
+
+from scp.errors import ScpError
+
+# Importing `typing`, let alone pydantic, would slow the hook that runs before each of an agent's tool calls.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
+    from scp.model.proposal import Proposal
+    from scp.model.result import Result
+    from scp.model.state import State
+    from scp.project import Project, Session
+
+__version__ = "0.1.0"
+__all__ = ["Finding", "Project", "Proposal", "Result", "ScpError", "Session", "State"]
+
+_HOMES = {
+    "Finding": "scp.model.finding",
+    "Project": "scp.project",
+    "Proposal": "scp.model.proposal",
+    "Result": "scp.model.result",
+    "Session": "scp.project",
+    "State": "scp.model.state",
+}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    return import_module("scp.namesake").lookup(name)

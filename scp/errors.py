@@ -1,0 +1,62 @@
+"""What stops a command from working. A rejected proposal is a result, and is not among these."""
+
+
+class ScpError(Exception):
+    """The engine cannot do what was asked. `message` names the cause and `fix` the next step."""
+
+    code = "cannot_work"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        fix: str | None = None,
+        code: str | None = None,
+        file: str | None = None,
+        line: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+        self.code = code or self.code
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}" if self.fix else self.message
+
+
+class UsageError(ScpError):
+    """The caller asked for something that makes no sense."""
+
+    code = "usage"
+
+
+class NoProjectError(ScpError):
+    """There is no project at the given place."""
+
+    code = "no_project"
+
+
+class InputError(ScpError):
+    """A file that the caller named cannot be read."""
+
+    code = "unreadable_input"
+
+
+class DamagedError(ScpError):
+    """Stored data or settings are damaged, forked, edited by hand or of a newer format."""
+
+    code = "damaged"
+
+
+class StoreError(ScpError):
+    """The store cannot be reached, locked or written. Trying again is safe."""
+
+    code = "store_failed"
+
+
+class ProviderError(ScpError):
+    """The model provider failed."""
+
+    code = "provider_failed"
