@@ -1,0 +1,1 @@
+"""What people own: `scp.toml` and the policy."""

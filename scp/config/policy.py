@@ -1,0 +1,40 @@
+"""A policy: how strict the gate is. The rules that make the memory trustworthy are not in it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from scp.config.agents import Agent
+from scp.model.base import Frozen, ProjectPath
+
+Shipped = Literal["default", "strict", "autonomous"]
+Adjustable = Literal[
+    "silent_constraint_change",
+    "missing_done_when",
+    "unseen_item_removed",
+    "secret",
+    "false_evidence",
+    "missing_evidence",
+    "over_budget",
+    "missing_consistency_check",
+    "unknown_mention",
+    "action_dropped",
+]
+Protected = Literal["invariant", "hard_constraint", "cited_decision", "constraint", "decision"]
+
+
+class Policy(Frozen):
+    extends: Shipped = Field("default", description="The shipped policy that supplies whatever is left out.")
+    budget: int = Field(900, ge=100, description="The most tokens that the pack may take.")
+    rules: dict[Adjustable, Literal["reject", "warn", "off"]] = Field(
+        {}, description="What each adjustable finding does: `reject`, `warn` or `off`."
+    )
+    approval: list[Protected] = Field([], description="The kinds of protected change that wait for a person.")
+    signers: list[str] = Field(
+        [], description="Lines of an OpenSSH allowed-signers file. With any, approvals must be signed."
+    )
+    allowed_secrets: list[str] = Field([], description="Exact strings that only look like credentials.")
+    extensions_schema: ProjectPath | None = Field(
+        None, description="A JSON Schema file that the state's `extensions` must meet."
+    )
+    agents: dict[str, Agent] = Field({}, description="The agent registry: what each named agent may change.")

@@ -1,0 +1,43 @@
+"""The published JSON Schemas, generated from the models."""
+
+from typing import Any
+
+from scp.config.policy import Policy
+from scp.config.settings import Settings
+from scp.model.base import Frozen
+from scp.model.canonical import Doc
+from scp.model.decision import Record
+from scp.model.entry import Entry, Pending
+from scp.model.proposal import Proposal
+from scp.model.state import State
+
+MODELS: dict[str, type[Frozen]] = {
+    "state": State,
+    "proposal": Proposal,
+    "decision": Record,
+    "journal-entry": Entry,
+    "pending": Pending,
+    "settings": Settings,
+    "policy": Policy,
+}
+_ITEMS = ("Invariant", "Decision", "Action", "Artifact", "Risk", "Question")
+_SINGLES = ("pmp_updates", "new_decisions", "changelog", "invariant_change_request")
+
+
+def json_schema(name: str) -> Doc:
+    """A model's schema, widened to the short forms that the engine reads before it validates."""
+    schema = MODELS[name].model_json_schema()
+    if name == "state":
+        for title in _ITEMS:
+            item = schema["$defs"][title]
+            item["required"] = [key for key in item["required"] if key != "id"]
+            schema["$defs"][title] = _either({"type": "string", "minLength": 1}, item)
+    if name == "proposal":
+        for key in _SINGLES:
+            many = schema["properties"][key]
+            schema["properties"][key] = _either(many, many["items"], {"type": "null"})
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _either(*forms: Any) -> Doc:
+    return {"anyOf": list(forms)}

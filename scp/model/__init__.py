@@ -1,0 +1,1 @@
+"""The data: state, decisions, proposals, changes, findings and journal entries. Pure."""

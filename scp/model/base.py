@@ -1,0 +1,47 @@
+"""The base of every model, and the field types that they share."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from scp.model.canonical import Doc
+from scp.model.dates import iso_date
+
+T = TypeVar("T")
+
+
+class Frozen(BaseModel):
+    # Building lazily keeps a command from paying for models that it never uses.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def stored(self) -> Doc:
+        """The JSON form, without the fields that are unset or empty."""
+        dumped = self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        return {key: value for key, value in dumped.items() if value != [] and value != {}}
+
+
+def _inside_project(path: str) -> str:
+    if re.match(r"[/\\~]|[A-Za-z]:[/\\]", path) or ".." in re.split(r"[/\\]", path) or "\0" in path:
+        raise ValueError("a path must be relative to the project and stay inside it")
+    return path
+
+
+def _as_list(value: Any) -> Any:
+    if value is None or value == "":
+        return []
+    return [value] if isinstance(value, str | dict) else value
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Date = Annotated[str, AfterValidator(iso_date)]
+ProjectPath = Annotated[Text, AfterValidator(_inside_project)]
+Many = Annotated[list[T], BeforeValidator(_as_list)]
+"""A list that may be written as its one item, or as null."""
+
+DecisionId = Annotated[str, StringConstraints(pattern=r"^D(0|[1-9][0-9]{0,8})$")]
+InvariantId = Annotated[str, StringConstraints(pattern=r"^I(0|[1-9][0-9]{0,8})$")]
+ActionId = Annotated[str, StringConstraints(pattern=r"^A(0|[1-9][0-9]{0,8})$")]
+RiskId = Annotated[str, StringConstraints(pattern=r"^R(0|[1-9][0-9]{0,8})$")]
+QuestionId = Annotated[str, StringConstraints(pattern=r"^Q(0|[1-9][0-9]{0,8})$")]
+Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]

@@ -1,0 +1,73 @@
+"""The change: an item-level difference. Gating, rebasing, reverting and the changelog all work on these."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from scp.model.base import Frozen
+from scp.model.canonical import Doc
+from scp.model.ids import ID
+from scp.model.sections import EXTENSIONS, ID_PREFIX, OBJECTIVE, escape, is_list, key_of
+from scp.model.text import clip
+
+Kind = Literal["added", "removed", "edited", "moved"]
+_INVERSE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "edited": "edited", "moved": "moved"}
+
+
+class Change(Frozen):
+    """One item of one section, keyed by its ID or, where it has none, by its text.
+
+    `at` and `was_at` are its places in the list afterwards and before. A negative place counts from the
+    end, so an appended item is still appended when the change is replayed on a longer list. A moved item
+    came from `origin`, which is its own section if it was only reordered.
+    """
+
+    kind: Kind
+    section: str
+    key: str
+    before: Any = None
+    after: Any = None
+    origin: str | None = None
+    at: int | None = None
+    was_at: int | None = None
+
+    @model_validator(mode="after")
+    def _names_real_sections(self) -> Self:
+        known = is_list(self.section) or self.section in (OBJECTIVE, EXTENSIONS)
+        if not known or (self.origin is not None and not (self.kind == "moved" and is_list(self.origin))):
+            raise ValueError("it names no section of the state")
+        return self
+
+    @property
+    def id(self) -> str | None:
+        item = self.before if self.kind == "removed" else self.after
+        has_id = self.section in ID_PREFIX and isinstance(item, dict) and "id" in item
+        return self.key if has_id and ID.fullmatch(self.key) else None
+
+    @property
+    def path(self) -> str:
+        named = self.id or self.section == EXTENSIONS
+        return f"{self.section}/{escape(clip(self.key, 60))}" if named else self.section
+
+    @property
+    def only_reorders(self) -> bool:
+        return self.kind == "moved" and self.origin == self.section and self.before == self.after
+
+    def enters(self, section: str) -> bool:
+        return self.section == section and self.kind in ("added", "moved") and self.origin != section
+
+    def inverse(self) -> "Change":
+        keyed_by_content = is_list(self.section) and self.kind in ("edited", "moved")
+        return Change(
+            kind=_INVERSE[self.kind],
+            section=self.origin or self.section,
+            key=key_of(self.after) if keyed_by_content else self.key,
+            before=self.after,
+            after=self.before,
+            origin=self.section if self.origin else None,
+            at=self.was_at,
+            was_at=self.at,
+        )
+
+    def stored(self) -> Doc:
+        return {name: value for name, value in self if value is not None}

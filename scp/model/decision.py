@@ -1,0 +1,77 @@
+"""Decisions in full: as a proposal gives them, and as the journal records them."""
+
+from typing import Literal
+
+from scp.model.base import Date, DecisionId, Frozen, Many, Text
+from scp.model.canonical import Doc
+from scp.model.state import Decision, DecisionStatus
+
+Affected = Literal["/objective", "/scope/in", "/scope/out", "/constraints/hard"]
+
+ADR_LABELS = {
+    "context": "Context",
+    "decision": "Decision",
+    "alternatives": "Alternatives considered",
+    "reasoning": "Reasoning",
+    "consequences": "Consequences / tradeoffs",
+    "reversal_conditions": "Reversal conditions",
+}
+
+
+class NewDecision(Frozen):
+    """An ADR-lite record in a proposal. The engine fills in a missing `id` and `date`."""
+
+    id: DecisionId | None = None
+    date: Date | None = None
+    context: Text
+    decision: Text
+    alternatives: Many[Text]
+    reasoning: Text
+    consequences: Text
+    reversal_conditions: Text
+    status: Literal["accepted", "proposed", "rejected"] = "accepted"
+    supersedes: Many[DecisionId] = []
+    topics: Many[Text] = []
+    affects: Many[Affected] = []
+
+
+class Record(Frozen):
+    """A recorded decision. Only an imported one, which names its `source`, may lack ADR-lite fields."""
+
+    id: DecisionId
+    date: Date | None = None
+    title: Text | None = None
+    context: str | None = None
+    decision: Text
+    alternatives: list[str] = []
+    reasoning: str | None = None
+    consequences: str | None = None
+    reversal_conditions: str | None = None
+    status: DecisionStatus = "accepted"
+    supersedes: list[DecisionId] = []
+    superseded_by: DecisionId | None = None
+    topics: list[Text] = []
+    affects: list[Affected] = []
+    source: Text | None = None
+    source_hash: str | None = None
+    body: str | None = None
+
+    def brief(self) -> Doc:
+        """The item that stands for this record in the state."""
+        return Decision(
+            id=self.id,
+            summary=self.title or self.decision,
+            rationale=self.reasoning or "",
+            status=self.status,
+            supersedes=self.supersedes,
+            superseded_by=self.superseded_by,
+            topics=self.topics,
+            source=self.source,
+        ).stored()
+
+    @classmethod
+    def from_brief(cls, decision: Doc) -> "Record":
+        """All that is known of a decision that came with the first state."""
+        shared = ("id", "status", "supersedes", "superseded_by", "topics", "source")
+        known = {key: decision[key] for key in shared if key in decision}
+        return cls(decision=decision["summary"], reasoning=decision.get("rationale") or None, **known)

@@ -1,0 +1,132 @@
+"""What is stored besides the state: journal entries and pending proposals."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PrivateAttr, StringConstraints, ValidationError
+
+from scp.errors import DamagedError
+from scp.model.base import Frozen, Hash
+from scp.model.canonical import Doc, digest, loads
+from scp.model.change import Change
+from scp.model.decision import Record
+from scp.model.draft import Draft
+from scp.model.finding import problems
+from scp.model.ids import Retired
+from scp.model.limits import FORMAT
+from scp.model.proposal import InvariantRequest
+
+ProposalId = Annotated[str, StringConstraints(pattern=r"^p-[0-9a-f]{12}$")]
+Time = Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+
+
+class Approval(Frozen):
+    """Who approved, and `how`: confirmed at a terminal, by the --yes flag, or by a library call."""
+
+    by: str
+    how: Literal["terminal", "flag", "library"]
+    signature: str | None = None
+
+
+class Refusal(Frozen):
+    by: str
+    reason: str | None = None
+    refused: dict[str, Any] = {}
+
+
+class Proposed(Frozen):
+    """A resolved proposal and where it came from."""
+
+    format: Literal[1]
+    id: ProposalId
+    time: Time
+    author: str
+    via: str
+    agent: str | None = None
+    session: str | None = None
+    fingerprint: str | None = None
+    proposal: dict[str, Any] | None = None
+    changes: list[Change] = []
+    records: list[Record] = []
+    requests: list[InvariantRequest] = []
+    notes: list[str] = []
+    usage: dict[str, Any] | None = None
+    approval: Approval | None = None
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(changes=self.changes, records=self.records, requests=self.requests, notes=self.notes)
+
+
+class Pending(Proposed):
+    """A proposal that waits: for a person's approval or, if `deferred`, to arrive on the trunk."""
+
+    base: Hash
+    base_version: int
+    deferred: bool = False
+    follows: list[ProposalId] = []
+
+    def stored(self) -> Doc:
+        return {**super().stored(), **self.draft.stored()}
+
+
+class Entry(Proposed):
+    """One line of the journal. The first holds the whole `state`; a refusal keeps the version."""
+
+    hash: Hash
+    parents: list[Hash] = Field(max_length=2)
+    version: int
+    state_hash: Hash
+    project: str
+    state: dict[str, Any] | None = None
+    retired: Retired = {}
+    renamed: dict[str, str] = {}
+    refusal: Refusal | None = None
+    merged: list[dict[str, Any]] = []
+    _line: str = PrivateAttr("")
+
+    @property
+    def line(self) -> str:
+        """The entry as it is stored, which is what its hash covers."""
+        return self._line
+
+    @property
+    def date(self) -> str:
+        return self.time[:10]
+
+    @classmethod
+    def seal(cls, fields: Doc) -> "Entry":
+        """Hash the fields. The line starts with the hash and the parents, so a scan need not parse it."""
+        ordered = {"hash": digest(fields), "parents": fields["parents"], **fields}
+        entry = cls.model_validate(ordered)
+        entry._line = json.dumps(ordered, ensure_ascii=False, separators=(",", ":"))
+        return entry
+
+    @classmethod
+    def parse(cls, line: str) -> "Entry":
+        """Read a stored line, raising ValueError if it is malformed or not what its hash says."""
+        fields = loads(line)
+        if not isinstance(fields, dict):
+            raise ValueError("it is not a JSON object")
+        refuse_newer(fields, "The journal")
+        if fields.get("hash") != digest({key: value for key, value in fields.items() if key != "hash"}):
+            raise ValueError("its content does not match its hash")
+        try:
+            entry = cls.model_validate(fields)
+        except ValidationError as error:
+            place, problem = problems(error)[0]
+            raise ValueError(f"{'/'.join(place)} {problem}") from None
+        if (entry.state is None) != bool(entry.parents):
+            raise ValueError("the first entry, and no other, holds a whole state")
+        entry._line = line
+        return entry
+
+
+def refuse_newer(stored: Doc, name: str) -> None:
+    number = stored.get("format")
+    if type(number) is int and number > FORMAT:
+        raise DamagedError(
+            f"{name} is in format {number}, and this release reads up to format {FORMAT}. It is untouched.",
+            fix="Upgrade scp-continuity from the place that you installed it from.",
+            code="newer_format",
+        )

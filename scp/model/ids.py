@@ -1,0 +1,60 @@
+"""IDs such as D14: spotting them, and handing out ones that were never used."""
+
+import re
+from collections.abc import Iterable
+
+from scp.model.canonical import Doc
+from scp.model.sections import identified
+
+ID = re.compile(r"[DIARQ](?:0|[1-9][0-9]{0,8})")
+MENTION = re.compile(rf"(?<![A-Za-z0-9_]){ID.pattern}(?![A-Za-z0-9_]|\.[0-9])")
+
+Retired = dict[str, list[tuple[int, int]]]
+"""The IDs that have left the state, as inclusive ranges for each letter."""
+
+
+def is_retired(retired: Retired, item_id: str) -> bool:
+    return any(low <= int(item_id[1:]) <= high for low, high in retired.get(item_id[0], ()))
+
+
+def retire(retired: Retired, item_ids: Iterable[str]) -> Retired:
+    spans = {letter: list(ranges) for letter, ranges in retired.items()}
+    for item_id in item_ids:
+        spans.setdefault(item_id[0], []).append((int(item_id[1:]), int(item_id[1:])))
+    merged: Retired = {}
+    for letter, ranges in sorted(spans.items()):
+        joined = merged[letter] = []
+        for low, high in sorted(ranges):
+            if joined and low <= joined[-1][1] + 1:
+                joined[-1] = (joined[-1][0], max(high, joined[-1][1]))
+            else:
+                joined.append((low, high))
+    return merged
+
+
+class IdPool:
+    """Hands out IDs above every one that the project has used."""
+
+    def __init__(self, state: Doc, retired: Retired) -> None:
+        self._state = state
+        self._retired = retired
+        self._highest: dict[str, int] = {}
+        self.assigned: list[str] = []
+
+    def peek(self, letter: str) -> str:
+        return f"{letter}{self._top(letter) + 1}"
+
+    def take(self, letter: str) -> str:
+        self.reserve(new := self.peek(letter))
+        self.assigned.append(new)
+        return new
+
+    def reserve(self, item_id: object) -> None:
+        if isinstance(item_id, str) and ID.fullmatch(item_id):
+            self._highest[item_id[0]] = max(self._top(item_id[0]), int(item_id[1:]))
+
+    def _top(self, letter: str) -> int:
+        if letter not in self._highest:
+            live = [int(item["id"][1:]) for _, item in identified(self._state, letter)]
+            self._highest[letter] = max([0, *live, *(high for _, high in self._retired.get(letter, ()))])
+        return self._highest[letter]

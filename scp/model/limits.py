@@ -1,0 +1,12 @@
+"""The stated limits. Input past one is refused before it is worked on."""
+
+MB = 1024 * 1024
+
+FORMAT = 1
+REPLY_BYTES = 8 * MB
+PROPOSAL_BYTES = 1 * MB
+GROWTH_BYTES = 2 * MB
+ADOPTION_BYTES = 64 * MB
+SETTINGS_BYTES = 1 * MB
+NESTING = 64
+OPERATIONS = 5_000

@@ -1,0 +1,79 @@
+"""A state update proposal: the only way in which a project changes."""
+
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from scp.model.base import DecisionId, Frozen, InvariantId, Many, Text
+from scp.model.canonical import Doc
+from scp.model.decision import NewDecision
+from scp.model.state import Check
+
+
+class Operation(Frozen):
+    """An RFC 6902 operation. A path segment may be an ID where the RFC has an index."""
+
+    # The RFC says that unknown members are ignored.
+    model_config = ConfigDict(extra="ignore")
+
+    op: Literal["add", "remove", "replace", "move", "copy", "test"]
+    path: str
+    value: Any = None
+    from_: str | None = Field(default=None, alias="from")
+
+    @model_validator(mode="after")
+    def _has_its_operand(self) -> Self:
+        if self.op in ("add", "replace", "test") and "value" not in self.model_fields_set:
+            raise ValueError(f'"{self.op}" needs a "value"')
+        if self.op in ("move", "copy") and self.from_ is None:
+            raise ValueError(f'"{self.op}" needs a "from"')
+        return self
+
+
+class InvariantRequest(Frozen):
+    """Asks to change an invariant. A null `current_text` adds one; a null `proposed_text` retires one."""
+
+    invariant_id: InvariantId | None = None
+    current_text: Text | None
+    proposed_text: Text | None
+    proposed_checks: list[Check] | None = None
+    reason: Text
+    required_decision_id: DecisionId | None = None
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if self.current_text is None and self.proposed_text is None:
+            raise ValueError('"current_text" and "proposed_text" cannot both be null')
+        return self
+
+    def outcome(self, current: Doc | None) -> Doc | None:
+        """The invariant as this request leaves it."""
+        if self.proposed_text is None:
+            return None
+        checks = (current or {}).get("checks")
+        if self.proposed_checks is not None:
+            checks = [check.stored() for check in self.proposed_checks]
+        fields = {
+            "id": self.invariant_id,
+            "text": self.proposed_text,
+            "decision": self.required_decision_id,
+            "checks": checks,
+        }
+        return {key: value for key, value in fields.items() if value}
+
+    def stored(self) -> Doc:
+        stored = {**super().stored(), "current_text": self.current_text, "proposed_text": self.proposed_text}
+        if self.proposed_checks is not None:
+            stored["proposed_checks"] = [check.stored() for check in self.proposed_checks]
+        return stored
+
+
+class Proposal(Frozen):
+    """What a session asks to change. Every key is optional, and the engine sets the version."""
+
+    session: str | None = None
+    pmp_version_bump: bool | None = None
+    pmp_updates: Many[Operation] = []
+    new_decisions: Many[NewDecision] = []
+    changelog: Many[str] = []
+    invariant_change_request: Many[InvariantRequest] = []

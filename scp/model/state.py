@@ -1,0 +1,140 @@
+"""The project state, as `project_state.json` stores it."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from scp.model.base import (
+    ActionId,
+    Date,
+    DecisionId,
+    Frozen,
+    Hash,
+    InvariantId,
+    Many,
+    ProjectPath,
+    QuestionId,
+    RiskId,
+    Text,
+)
+
+DecisionStatus = Literal["accepted", "proposed", "rejected", "deprecated", "superseded"]
+Phase = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
+
+
+class Check(Frozen):
+    """Holds the code to an invariant: a pattern forbidden or required `in` files, or a named command."""
+
+    forbid: str | None = None
+    require: str | None = None
+    in_: Many[ProjectPath] = Field(default=[], alias="in")
+    run: Text | None = None
+
+    @model_validator(mode="after")
+    def _is_one_usable_check(self) -> Self:
+        pattern = self.forbid or self.require
+        if sum(part is not None for part in (self.forbid, self.require, self.run)) != 1:
+            raise ValueError('a check has exactly one of "forbid", "require" and "run"')
+        if not (self.run or pattern) or bool(pattern) != bool(self.in_):
+            raise ValueError('"forbid" and "require" need a pattern and files "in"; "run" takes no files')
+        try:
+            re.compile(pattern or "")
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"the pattern is not a regular expression ({error})") from None
+        return self
+
+
+class Invariant(Frozen):
+    """A rule that changes only by request, with a decision and an approval."""
+
+    id: InvariantId
+    text: Text
+    decision: DecisionId | None = None
+    checks: Many[Check] = []
+
+
+class Decision(Frozen):
+    """A decision in brief. The journal holds its full record; an imported one names its `source`."""
+
+    id: DecisionId
+    summary: Text
+    rationale: str = ""
+    status: DecisionStatus = "accepted"
+    supersedes: Many[DecisionId] = []
+    superseded_by: DecisionId | None = None
+    topics: Many[Text] = []
+    source: Text | None = None
+
+
+class Action(Frozen):
+    """A piece of work. `check` names a command that must pass; `verified` is set by the engine."""
+
+    id: ActionId | None = None
+    text: Text
+    done_when: Text | None = None
+    check: Text | None = None
+    depends_on: Many[ActionId] = []
+    phase: Phase | None = None
+    files: Many[ProjectPath] = []
+    estimate: Text | None = None
+    reason: Text | None = None
+    evidence: Many[Text] = []
+    verified: list[Text] = []
+
+
+class Artifact(Frozen):
+    """A spec or schema whose relevant sections are loaded on demand."""
+
+    path: ProjectPath
+    topics: Many[Text] = []
+
+
+class Risk(Frozen):
+    id: RiskId
+    text: Text
+
+
+class Question(Frozen):
+    id: QuestionId
+    text: Text
+    owner: Text | None = None
+    target_date: Date | None = None
+
+
+class Scope(Frozen):
+    in_: list[Text] = Field(default=[], alias="in")
+    out: list[Text] = []
+
+
+class Constraints(Frozen):
+    hard: list[Text] = []
+    prefs: list[Text] = []
+
+
+class Status(Frozen):
+    done: list[Action] = []
+    doing: list[Action] = []
+    blocked: list[Action] = []
+
+
+class State(Frozen):
+    """The canonical truth of a project. The first five keys are set by the engine."""
+
+    format: Literal[1] = 1
+    version: int = Field(default=1, ge=0)
+    head: Hash | None = None
+    updated: str | None = None
+    name: str | None = None
+    objective: str = ""
+    scope: Scope = Field(default_factory=Scope)
+    constraints: Constraints = Field(default_factory=Constraints)
+    invariants: list[Invariant] = []
+    decisions: list[Decision] = []
+    status: Status = Field(default_factory=Status)
+    next_actions: list[Action] = []
+    interfaces: dict[str, list[Text]] = {}
+    artifacts: list[Artifact] = []
+    risks: list[Risk] = []
+    open_questions: list[Question] = []
+    extensions: dict[str, Any] = {}
