@@ -1,0 +1,1 @@
+"""Text made from the state: the pack, decision records, the changelog and prompts. Pure."""

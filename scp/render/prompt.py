@@ -1,0 +1,83 @@
+"""The prompts. What rarely changes comes first, so that providers' prompt caches hit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from scp.model.entry import Pending
+from scp.model.finding import Finding
+from scp.model.ids import IdPool
+from scp.model.text import clip, visible
+from scp.render.budget import Pack
+from scp.render.describe import describe
+from scp.render.findings import findings_text
+
+_PENDING_SHOWN = 3
+_CHANGES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Prompt:
+    stable: str
+    """The instructions and the pack's first four sections."""
+    changing: str
+    """The rest of the pack, and what was retrieved or is pending."""
+    request: str
+    """The session ID and the task."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.stable}{self.changing}\n{self.request}"
+
+
+@cache
+def template(name: str) -> str:
+    return (Path(__file__).parent / "templates" / name).read_text(encoding="utf-8")
+
+
+def filled(name: str, **values: object) -> str:
+    return Template(template(name)).substitute(values)
+
+
+def bootstrap_prompt(
+    pack: Pack,
+    blocks: Sequence[str],
+    ids: IdPool,
+    session: str,
+    task: str | None,
+    instructions: str | None = None,
+) -> Prompt:
+    """`blocks` follow the pack. `instructions` replace the rules and the reply format."""
+    rules = instructions or filled("bootstrap.txt", contract=template("contract.txt").rstrip())
+    request = filled(
+        "request.txt",
+        ids=", ".join(ids.peek(letter) for letter in "DA"),
+        session=session,
+        task=visible(task).strip() if task else template("no_task.txt").strip(),
+    )
+    changing = pack.changing + "".join(f"\n{block.rstrip()}\n" for block in blocks if block)
+    return Prompt(f"{rules.rstrip()}\n\n{pack.stable}", changing, request)
+
+
+def pending_block(pending: Sequence[Pending]) -> str:
+    if not pending:
+        return ""
+    lines = ["PENDING, NOT APPROVED (the pack still holds; do not propose these again)"]
+    for proposal in pending[-_PENDING_SHOWN:]:
+        changes = [clip(describe(change), 140) for change in proposal.changes[:_CHANGES_SHOWN]]
+        more = len(proposal.changes) - len(changes)
+        lines.append(f"- {proposal.id}: {'; '.join(changes)}" + (f"; {more} more" if more else ""))
+    if len(pending) > _PENDING_SHOWN:
+        lines.append(f"- ({len(pending) - _PENDING_SHOWN} more left out: scp review)")
+    return "\n".join(lines)
+
+
+def closeout_prompt() -> str:
+    return filled("closeout.txt", contract=template("contract.txt").rstrip())
+
+
+def repair_prompt(findings: Sequence[Finding], version: int) -> str:
+    errors = [finding for finding in findings if finding.severity == "error"]
+    return filled("repair.txt", version=version, findings=findings_text(errors[:20]))

@@ -1,0 +1,236 @@
+"""A Markdown closeout becomes a proposal by comparison with the pack that the session was shown."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scp.model import sections as s
+from scp.model.canonical import Doc, strings
+from scp.model.finding import Finding
+from scp.model.ids import MENTION
+from scp.model.text import clip, one_line
+from scp.render import layout, markdown
+from scp.render.lines import BRIEF_TEXT, item_line
+from scp.reply.pack_items import item_from_text, says_nothing, split_inline, undecorated
+from scp.reply.pack_text import Line, PackText, read_pack
+
+Shown = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Closeout:
+    document: Doc
+    """The state as the closeout describes it, with what the pack had left out."""
+    proposal: Doc
+    """Its new decisions, invariant requests and changelog."""
+    findings: list[Finding]
+
+
+def read_closeout(text: str, state: Doc, shown: Shown) -> Closeout:
+    pack = read_pack(text)
+    if incomplete := list(_incomplete(pack)):
+        return Closeout(state, {}, incomplete)
+    lists = _by_real_section(pack, state)
+    document = {**state, "objective": _objective(lists.get(s.OBJECTIVE, []), state["objective"])}
+    for section in dict.fromkeys([*s.list_sections(state), *lists]):
+        if section not in (s.OBJECTIVE, s.DECISIONS):
+            written = _items(section, lists.get(section, []), state)
+            document = s.with_items(document, section, _with_unseen(section, written, state, shown))
+    recorded = {decision["id"]: decision for decision in state["decisions"]}
+    records = [record for record in pack.records if not _restates(record, recorded.get(record.get("id", "")))]
+    findings = [
+        *_decision_findings(_items(s.DECISIONS, lists.get(s.DECISIONS, []), state), recorded, records),
+        *(_ignored(line) for line in pack.unplaced[:20]),
+    ]
+    records = _with_affects(records, state, document)
+    requests = list(_requests(state, document, records))
+    proposal = {"new_decisions": records, "changelog": pack.notes, "invariant_change_request": requests}
+    return Closeout(document, proposal, findings)
+
+
+def _incomplete(pack: PackText) -> Iterator[Finding]:
+    if len(set(pack.numbers)) < len(pack.numbers):
+        yield Finding(
+            code="ambiguous_proposal",
+            message="The closeout gives a section of the pack twice.",
+            fix="Send one whole Project Memory Pack.",
+        )
+    missing = [f"{number}) {title}" for number, title in layout.TITLES.items() if number not in pack.numbers]
+    if not missing and not pack.lists[s.NEXT]:
+        missing = ["the content of section 10"]
+    if missing:
+        yield Finding(
+            code="truncated_reply",
+            message=f"The closeout lacks {'; '.join(missing)}, so it may have been cut off.",
+            fix=f"Send all ten sections, with {layout.EMPTY} under an empty one.",
+        )
+
+
+def _by_real_section(pack: PackText, state: Doc) -> dict[str, list[Line]]:
+    """An interface list's label may be its name clipped or escaped."""
+    by_label = {}
+    for label, section in layout.groups(7, state):
+        shown = clip(one_line(label or ""), 60)
+        by_label[shown] = by_label[markdown.escape(shown)] = section
+    lists: dict[str, list[Line]] = {
+        section: [] for section in pack.lists if section in (*s.LISTS, s.OBJECTIVE)
+    }
+    for section, lines in pack.lists.items():
+        for line in lines:
+            known = by_label.get(line.label or "") if section not in layout.PINNED + s.ACTIONS else None
+            lists.setdefault(known or markdown.unescape(section), []).append(line)
+    return lists
+
+
+def _forms(section: str, item: Any) -> set[str]:
+    full = item_line(section, item)
+    return {full, markdown.escape(full), item_line(section, item, brief=True)}
+
+
+def _objective(lines: list[Line], current: str) -> str:
+    text = " ".join(line.text for line in lines)
+    if text in _forms(s.OBJECTIVE, current):
+        return current
+    return "" if says_nothing(text) else markdown.unescape(text)
+
+
+def _items(section: str, lines: list[Line], state: Doc) -> list[Any]:
+    """A line that reads as an item was shown is that item, whatever its text holds."""
+    known: dict[str, list[Any]] = defaultdict(list)
+    for item in s.items(state, section):
+        for form in _forms(section, item):
+            known[form].append(item)
+    by_id = {item["id"]: item for _, item in s.identified(state, s.ID_PREFIX.get(section, "-"))}
+    found: dict[int, Any] = {}
+    for line in lines:
+        pieces = [line.text] if line.text in known else split_inline(line)
+        if line.inline and all(piece in known for piece in line.text.split(", ")):
+            pieces = line.text.split(", ")
+        for text in pieces:
+            if matches := known.get(text) or known.get(undecorated(text)):
+                item = next((match for match in matches if id(match) not in found), matches[0])
+                found[id(item)] = item
+            elif not says_nothing(text):
+                item = item_from_text(section, markdown.unescape(undecorated(text)))
+                item = _over_recorded(item, by_id.get(item.get("id"))) if isinstance(item, dict) else item
+                found[id(item)] = item
+    return list(found.values())
+
+
+def _over_recorded(written: Doc, recorded: Doc | None) -> Doc:
+    """The pack hides some fields and clips others. Neither is an edit."""
+    if recorded is None:
+        return written
+    item = dict(recorded)
+    for name, value in written.items():
+        old = recorded.get(name)
+        if not (isinstance(old, str) and value in (one_line(old), clip(one_line(old), BRIEF_TEXT))):
+            item[name] = value
+    return item
+
+
+def _with_unseen(section: str, written: list[Any], state: Doc, shown: Shown) -> list[Any]:
+    if section not in shown:
+        return written
+    seen = set(shown[section])
+    places = {s.key_of(item): place for place, item in enumerate(s.items(state, section))}
+    merged = {s.key_of(item): item for item in s.items(state, section) if s.key_of(item) not in seen}
+    merged.update((s.key_of(item), item) for item in written)
+    return [merged[key] for key in sorted(merged, key=lambda key: places.get(key, len(places)))]
+
+
+def _restates(record: Doc, recorded: Doc | None) -> bool:
+    return recorded is not None and one_line(record.get("decision", "")) == one_line(recorded["summary"])
+
+
+def _decision_findings(listed: list[Doc], recorded: dict[str, Doc], records: list[Doc]) -> Iterator[Finding]:
+    by_id = {record.get("id"): record for record in records}
+    for item in listed:
+        name = item.get("id")
+        old = recorded.get(name or "")
+        if old is None and name not in by_id:
+            yield Finding(
+                code="silent_decision_change",
+                path=s.DECISIONS,
+                message=f"Key Decisions lists {name or 'a new decision'}, and no DECISION record comes with it.",
+                after=s.text_of(item),
+                fix="Add its record: DECISION D<n>, then Context, Decision, Alternatives considered, "
+                "Reasoning, Consequences / tradeoffs and Reversal conditions.",
+            )
+        elif old is not None and item != old:
+            yield Finding(
+                code="decision_reworded",
+                severity="warning",
+                path=f"{s.DECISIONS}/{name}",
+                message=f"The closeout rewords {name}. The recorded text is kept.",
+                before=item_line(s.DECISIONS, old),
+                after=item_line(s.DECISIONS, item),
+                fix=f'To replace it, add a record with a line "Supersedes: {name}".',
+            )
+
+
+def _ignored(line: Line) -> Finding:
+    return Finding(
+        code="ignored_text",
+        severity="warning",
+        message=f"Line {line.number} is in no list of the pack, and was not recorded: {clip(line.text, 80)}",
+        line=line.number,
+    )
+
+
+def _speaks_of(record: Doc, texts: list[str], name: str | None = None) -> bool:
+    """The layout cannot tie a record to a change, so the record must name it or share its words."""
+    said = " ".join(strings(list(record.values())))
+    if name in MENTION.findall(said):
+        return True
+    words = set(re.findall(r"\w{3,}", said.casefold()))
+    for text in texts:
+        own = set(re.findall(r"\w{3,}", text.casefold())) - {
+            "the",
+            "and",
+            "are",
+            "for",
+            "not",
+            "with",
+            "must",
+        }
+        if own and len(own & words) >= min(2, len(own)):
+            return True
+    return False
+
+
+def _with_affects(records: list[Doc], state: Doc, document: Doc) -> list[Doc]:
+    for section in s.CONSTRAINING:
+        old, new = (
+            {side["objective"]} if section == s.OBJECTIVE else set(s.items(side, section))
+            for side in (state, document)
+        )
+        records = [
+            {**record, "affects": [*record.get("affects", []), section]}
+            if section not in record.get("affects", []) and _speaks_of(record, list(old ^ new))
+            else record
+            for record in records
+        ]
+    return records
+
+
+def _requests(state: Doc, document: Doc, records: list[Doc]) -> Iterator[Doc]:
+    current = {invariant["id"]: invariant["text"] for invariant in state["invariants"]}
+    written = [(item.get("id"), item.get("text")) for item in document["invariants"]]
+    kept = {text for _, text in written}
+    gone = [name for name, text in current.items() if name not in dict(written) and text not in kept]
+    fresh = [(name, text) for name, text in written if text and text not in current.values()]
+    if len(gone) == len(fresh) == 1 and fresh[0][0] is None:
+        fresh = [(gone.pop(), fresh[0][1])]
+    for name, text in [*fresh, *((name, None) for name in gone)]:
+        texts = list(filter(None, [text, current.get(name)]))
+        if record := next((record for record in records if _speaks_of(record, texts, name)), None):
+            yield {
+                "invariant_id": name,
+                "current_text": current.get(name),
+                "proposed_text": text,
+                "reason": record.get("reasoning") or "See the decision.",
+                "required_decision_id": record.get("id"),
+            }

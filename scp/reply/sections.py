@@ -1,0 +1,73 @@
+"""Splitting a reply at its headings. Headings inside code fences or thinking blocks are only text."""
+
+import re
+from dataclasses import dataclass, field
+
+CHECK, WORK, PROPOSAL, PREAMBLE = "check", "work", "proposal", "preamble"
+
+_HEADING = re.compile(
+    r"""[ ]{0,3}(?:[#*_=<\[ ]|-{2,}|[^\x00-\x7f\w]){0,12}
+        (?:(?:section|part|phase|step)[ ])?(?:\(?(?:[0-3]|[ab]|i{1,3})[ ]?[).:\u2013\u2014-][*_ ]{0,4})?
+        (?:(?P<check>consistency[ _-]check)|(?P<work>work[ _-]output)|(?P<proposal>state[ _-]update[ _-]proposal))
+        (?:[ ]\([^()\n]{1,30}\))?
+        (?:[*_=#>\] \t-]*+$|[*_ ]{0,4}[:>][*_]{0,3}[ \t]*|[*_ ]{0,4}(?=[{`]))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CLOSING_TAG = re.compile(r"</(?:consistency.check|work.output|state.update.proposal)>\s*$", re.IGNORECASE)
+_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_THOUGHT_OPENS = re.compile(r"\s*<(think|thinking|thought|reasoning)>", re.IGNORECASE)
+_THOUGHT_CLOSES = re.compile(r"\s*</(?:think|thinking)>", re.IGNORECASE)
+_WRAPPED = re.compile(r"\s*(`{3,}|~{3,})(?:markdown|md|text)?[ \t]*\n")
+
+
+@dataclass
+class Sections:
+    parts: list[tuple[str, list[str]]] = field(default_factory=lambda: [(PREAMBLE, [])])
+    ends_in_thought: bool = False
+    ends_in_fence: bool = False
+
+    def has(self, kind: str) -> bool:
+        return any(own == kind for own, _ in self.parts)
+
+    def text(self, *kinds: str) -> str:
+        blocks = ("\n".join(lines).strip("\n").rstrip() for kind, lines in self.parts if kind in kinds)
+        return "\n\n".join(filter(None, blocks))
+
+
+def split(text: str) -> Sections:
+    sections = Sections()
+    fence = thought = None
+    for line in _unwrapped(text).split("\n"):
+        if not fence and not thought and (opening := _THOUGHT_OPENS.match(line)):
+            thought = re.compile(f"</{opening[1]}>", re.IGNORECASE)
+        if thought:
+            if not (closing := thought.search(line)):
+                continue
+            thought, line = None, line[closing.end() :]
+        elif not fence and (closing := _THOUGHT_CLOSES.match(line)):
+            # Some chat templates open the block themselves, so all before this was thought.
+            sections, line = Sections(), line[closing.end() :]
+        kind = sections.parts[-1][0]
+        if not fence and (heading := _HEADING.match(line)) and not (heading["check"] and kind == WORK):
+            sections.parts.append((heading.lastgroup or WORK, []))
+            line = line[heading.end() :]
+        if marks := _FENCE.match(line):
+            if not fence:
+                fence = marks[1]
+            elif marks[1].startswith(fence) and not marks[2].strip():
+                fence = None
+        sections.parts[-1][1].append(
+            line if fence or "</" not in line else _CLOSING_TAG.sub("", line.rstrip())
+        )
+    sections.ends_in_thought, sections.ends_in_fence = bool(thought), bool(fence)
+    return sections
+
+
+def _unwrapped(text: str) -> str:
+    """The reply without a fence around the whole of it."""
+    opening = _WRAPPED.match(text)
+    if opening and text.rstrip().endswith("\n" + opening[1]):
+        inner = text.rstrip()[opening.end() : -len(opening[1])].lstrip()
+        if _HEADING.match(inner.partition("\n")[0]):
+            return inner
+    return text
