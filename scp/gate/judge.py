@@ -1,0 +1,80 @@
+"""Running every rule over a draft, and weighing the findings by the policy."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from scp.config.policy import Policy
+from scp.gate.review import Review
+from scp.gate.rules import actions, agents, approval, constraints, content, decisions, invariants, references
+from scp.gate.rules.secrets import no_credentials_reach_git, redacted
+from scp.model.finding import Finding
+
+Rule = Callable[[Review], Iterable[Finding]]
+
+ADOPTION_RULES: tuple[Rule, ...] = (
+    references.ids_name_one_thing,
+    references.references_point_somewhere,
+    references.dependencies_do_not_loop,
+    actions.next_actions_say_when_done,
+    content.extensions_meet_their_schema,
+    content.pinned_text_fits_the_budget,
+    no_credentials_reach_git,
+)
+"""What even a first state must meet. It has no earlier version to be protected against."""
+
+RULES: tuple[Rule, ...] = (
+    invariants.invariants_change_only_as_requested,
+    invariants.requests_quote_the_current_text,
+    invariants.requests_bring_a_new_decision,
+    decisions.decisions_are_append_only,
+    decisions.new_records_are_whole,
+    constraints.constraints_change_with_a_decision,
+    *ADOPTION_RULES,
+    references.named_commands_exist,
+    references.mentions_name_something,
+    actions.finished_work_has_evidence,
+    actions.unfinished_work_is_not_dropped,
+    content.unseen_items_stay,
+    agents.agents_keep_to_their_part,
+    approval.protected_changes_wait,
+)
+
+_MOST_OF_A_CODE = 50
+_FOLLOW_UPS = {
+    "new_decisions": ("missing_decision", "silent_constraint_change", "unknown_mention"),
+    "invariant_change_request": ("silent_invariant_change",),
+}
+
+
+def judge(review: Review, rules: Sequence[Rule] = RULES) -> list[Finding]:
+    """All findings, errors first. Any error rejects; otherwise `approval_required` makes the proposal wait."""
+    found = [*review.facts.findings, *(finding for rule in rules for finding in rule(review))]
+    # What a malformed part would have justified is not reported a second time.
+    follow_ups = {code for key in review.facts.dropped for code in _FOLLOW_UPS.get(key, ())}
+    found = [finding for finding in found if finding.code not in follow_ups]
+    policy = review.config.policy
+    if review.facts.may_be_cut_off:
+        policy = policy.model_copy(update={"rules": {**policy.rules, "action_dropped": "reject"}})
+    return weighed(found, policy)
+
+
+def weighed(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
+    """An adjustable finding is yielded as an error and gets its severity here."""
+    levels: dict[str, str] = {code: level for code, level in policy.rules.items()}  # noqa: C416
+    by_code: dict[str, dict[Finding, Finding]] = {}
+    for finding in findings:
+        level = levels.get(finding.code)
+        if level == "warn" and finding.severity == "error":
+            finding = finding.model_copy(update={"severity": "warning"})
+        own = by_code.setdefault(finding.code, {})
+        # Protected changes are always shown, however many there are.
+        is_protected = finding.severity == "info" or finding.code == "approval_required"
+        if level != "off" and (is_protected or len(own) < _MOST_OF_A_CODE):
+            own.setdefault(finding, redacted(finding, policy))
+    order = ("error", "warning", "info")
+    return sorted(
+        (f for own in by_code.values() for f in own.values()), key=lambda f: order.index(f.severity)
+    )
+
+
+def needs_approval(findings: Iterable[Finding]) -> bool:
+    return any(finding.code == "approval_required" for finding in findings)

@@ -1,0 +1,36 @@
+"""The protected changes that the policy lists wait for a person."""
+
+from collections.abc import Iterator
+
+from scp.config.policy import Protected
+from scp.gate.review import Review
+from scp.model import sections as s
+from scp.model.change import Change
+from scp.model.finding import Finding
+from scp.model.ids import MENTION
+
+
+def protected_changes_wait(review: Review) -> Iterator[Finding]:
+    for change in review.under(s.INVARIANTS, s.DECISIONS, *s.CONSTRAINING):
+        if set(protected_kinds(review, change)) & set(review.config.policy.approval):
+            yield Finding(
+                code="approval_required",
+                severity="warning",
+                path=change.path,
+                message=f"A person must approve this change to {change.id or change.section}.",
+                fix="They can run `scp review`, then `scp approve` or `scp reject`.",
+            )
+
+
+def protected_kinds(review: Review, change: Change) -> Iterator[Protected]:
+    if change.section == s.INVARIANTS:
+        yield "invariant"
+    elif change.section in s.CONSTRAINING:
+        yield "constraint"
+        if change.section == s.HARD and change.kind != "added":
+            yield "hard_constraint"
+    elif change.section == s.DECISIONS and change.kind != "added" and change.before["status"] != "proposed":
+        yield "decision"
+        for invariant in review.before["invariants"]:
+            if change.key in (invariant.get("decision"), *MENTION.findall(invariant["text"])):
+                yield "cited_decision"

@@ -1,0 +1,62 @@
+"""The state stays whole, small and in its owner's shape."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from scp.gate.review import Review
+from scp.model import sections as s
+from scp.model.finding import Finding
+from scp.model.text import clip, count
+from scp.render.budget import pinned_tokens
+from scp.render.layout import PINNED
+
+
+def unseen_items_stay(review: Review) -> Iterator[Finding]:
+    """A model that rewrites a list cannot have meant to drop what its prompt left out."""
+    lost: dict[str, list[str]] = {}
+    for section, key in review.facts.unseen:
+        lost.setdefault(section, []).append(clip(key, 40))
+    for section, keys in lost.items():
+        yield Finding(
+            code="unseen_item_removed",
+            path=section,
+            message=f"This removes {count(len(keys), 'item')} that the prompt left out: {', '.join(keys[:8])}.",
+            fix=f"Do not replace the list. Append at {section}/-, and remove an item by its ID.",
+        )
+
+
+def pinned_text_fits_the_budget(review: Review) -> Iterator[Finding]:
+    budget = review.config.policy.budget
+    size = pinned_tokens(review.after) if any(review.under(s.OBJECTIVE, *PINNED)) else 0
+    if size > budget and size > pinned_tokens(review.before):
+        yield Finding(
+            code="over_budget",
+            message=f"Objective, scope, constraints and invariants grow to about {size} tokens, past the "
+            f"pack's budget of {budget}. They are never cut.",
+            fix="Shorten them, move detail to an artifact, or raise the policy's budget.",
+        )
+
+
+def extensions_meet_their_schema(review: Review) -> Iterator[Finding]:
+    schema = review.config.extensions_schema
+    if schema is None or not any(review.under(s.EXTENSIONS)):
+        return
+    import jsonschema
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # An empty registry keeps a $ref from reaching the network.
+    checker = jsonschema.FormatChecker()
+    validator = jsonschema.validators.validator_for(schema)(
+        schema, registry=Registry(), format_checker=checker
+    )
+    fix = f"Meet the schema in {review.config.policy.extensions_schema}."
+    try:
+        for error in islice(validator.iter_errors(review.after["extensions"]), 20):
+            path = "/".join([s.EXTENSIONS, *map(str, error.absolute_path)])
+            yield Finding(code="schema", path=path, message=f"{path}: {clip(error.message, 300)}.", fix=fix)
+    except (Unresolvable, RecursionError):
+        message = "The schema for extensions has a $ref that loops or points outside its own file."
+        yield Finding(
+            code="schema", path=s.EXTENSIONS, message=message, fix="Put its definitions under $defs."
+        )

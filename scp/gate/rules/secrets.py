@@ -1,0 +1,82 @@
+"""No credential in a well-known format is written where git will keep it."""
+
+import re
+from collections.abc import Iterator
+
+from scp.config.policy import Policy
+from scp.gate.review import Review
+from scp.model.canonical import strings
+from scp.model.finding import Finding
+
+_FORMATS = {
+    "an AWS access key": r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+    "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
+    "a GitLab token": r"glpat-[\w-]{20,}",
+    "a model provider's key": r"sk-(?:(?:ant|proj|or|svcacct|admin)-[\w-]{24,}|[A-Za-z0-9]{32,})|hf_[A-Za-z0-9]{34,}",
+    "a Slack token": r"xox[abeprs]-[\w-]{20,}|hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/\w{20,}",
+    "a Stripe key": r"[sr]k_live_[A-Za-z0-9]{20,}",
+    "a Google API key": r"AIza[\w-]{35}",
+    "a package registry's token": r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}",
+    "a SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
+    "a signed web token": r"eyJ[\w-]{10,2000}+\.eyJ[\w-]{10,4000}+\.[\w-]{20,}",
+    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?:\s|\\n)*+[A-Za-z0-9+/=:,\s\\-]{16,}",
+    "a password in a URL": r"://[^\s:/@]{0,100}+:(?P<password>[^\s@/]{3,200}+)@(?=[\w\[])",
+}
+_CREDENTIAL = re.compile(
+    "|".join(
+        f"(?P<f{n}>{'' if pattern[0] in ':-' else '(?<![A-Za-z0-9])'}(?:{pattern}))"
+        for n, pattern in enumerate(_FORMATS.values())
+    )
+)
+_PLACEHOLDER = re.compile(
+    r"example|placeholder|redacted|your[_-]|change.?me|dummy|xxxx|\*\*\*|(.)\1{9}", re.I
+)
+_STAND_IN_PASSWORD = re.compile(
+    r"[<{$%\[].*|\.+|(?:my|db|the)?.?(?:pass(?:word|wd)?|pwd|secret)|postgres", re.I
+)
+
+
+def credentials(text: str, policy: Policy) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each credential in the text, after the name of its kind."""
+    for match in _CREDENTIAL.finditer(text):
+        value = match["password"] or match[0]
+        stands_in = _PLACEHOLDER.search(value) or (match["password"] and _STAND_IN_PASSWORD.fullmatch(value))
+        if not stands_in and not any(value in allowed for allowed in policy.allowed_secrets):
+            yield next(kind for n, kind in enumerate(_FORMATS) if match[f"f{n}"]), match
+
+
+def no_credentials_reach_git(review: Review) -> Iterator[Finding]:
+    draft = review.draft
+    places: list[tuple[str | None, object]] = [
+        (change.path, [change.section, change.key if change.kind == "added" else None, change.after])
+        for change in draft.changes
+    ]
+    places += [(f"/decisions/{record.id}", record.stored()) for record in draft.records]
+    places += [(None, [draft.notes, [ask.reason for ask in draft.requests], review.facts.also_stored])]
+    reported = set()
+    for path, value in places:
+        for kind, match in credentials("\0 ".join(strings(value)), review.config.policy):
+            if match[0] not in reported:
+                reported.add(match[0])
+                yield Finding(
+                    code="secret",
+                    path=path,
+                    message=f"{path or 'The proposal'} holds what looks like {kind}, and git would keep it.",
+                    fix="Say where the credential is kept instead, and revoke it if it is real. If it is none, "
+                    "list it in the policy's allowed_secrets.",
+                )
+
+
+def without_credentials(text: str, policy: Policy) -> str:
+    for _, match in reversed(list(credentials(text, policy))):
+        start, end = match.span("password") if match["password"] else match.span()
+        text = f"{text[:start]}[redacted]{text[end:]}"
+    return text
+
+
+def redacted(finding: Finding, policy: Policy) -> Finding:
+    """Findings quote the text that they are about, and logs keep findings."""
+    quoting = {name: getattr(finding, name) for name in ("message", "path", "before", "after")}
+    return finding.model_copy(
+        update={name: text and without_credentials(text, policy) for name, text in quoting.items()}
+    )
