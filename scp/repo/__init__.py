@@ -1,0 +1,1 @@
+"""The working tree: git, named commands and evidence."""

@@ -1,0 +1,115 @@
+"""Checking the evidence for finished work. Only what was really checked is called verified."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from scp.config.settings import Settings
+from scp.model import sections as s
+from scp.model.change import Change
+from scp.model.draft import Draft
+from scp.model.finding import Finding
+from scp.repo.commands import run_named
+from scp.repo.git import git
+
+_HASH = re.compile(r"[0-9a-f]{4,64}", re.IGNORECASE)
+# Seven digits may be a number, and seven letters a word.
+_BARE_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}|[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
+_FILE = re.compile(r"(.*?)(?:(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?)?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Verified, or false for the reason in `problem`, or neither if it cannot be checked here."""
+
+    verified: bool = False
+    problem: str | None = None
+
+
+def kind_of(evidence: str) -> tuple[str, str]:
+    """`commit`, `file`, `check` or `text`, and what it names."""
+    kind, colon, rest = evidence.partition(":")
+    if colon and kind.lower() in ("commit", "file", "check") and not rest.startswith("//"):
+        return kind.lower(), rest.strip()
+    return ("commit" if _BARE_HASH.fullmatch(evidence) else "text"), evidence
+
+
+def verify(evidence: str, root: Path | None, settings: Settings) -> Verdict:
+    kind, subject = kind_of(evidence)
+    if root is None or kind == "text":
+        return Verdict()
+    if kind == "check":
+        run = run_named(root, settings, subject)
+        ending = f": {run.output.strip()[-400:]}" if run.output.strip() else ""
+        return Verdict(True) if run.problem is None else Verdict(problem=f"the command {run.problem}{ending}")
+    return _commit(root, subject) if kind == "commit" else _file(root, subject)
+
+
+def with_evidence_checked(draft: Draft, root: Path | None, settings: Settings) -> tuple[Draft, list[Finding]]:
+    """The draft with its new evidence marked as verified where it is, and a finding where it is false."""
+    verdicts: dict[str, Verdict] = {}
+    changes, findings = [], []
+    for change in draft.changes:
+        if change.section in s.ACTIONS and change.after and (fresh := _to_check(change)):
+            verdicts |= {piece: verify(piece, root, settings) for piece in fresh if piece not in verdicts}
+            evidence = list(dict.fromkeys([*change.after.get("evidence", []), *fresh]))
+            earlier = change.after.get("verified", [])
+            verified = [p for p in evidence if (verdicts[p].verified if p in fresh else p in earlier)]
+            after = {**change.after, "evidence": evidence, "verified": verified}
+            change = change.model_copy(
+                update={"after": {key: value for key, value in after.items() if value}}
+            )
+            findings += [
+                _false(change, piece, problem) for piece in fresh if (problem := verdicts[piece].problem)
+            ]
+        changes.append(change)
+    return draft.model_copy(update={"changes": changes}), findings
+
+
+def _to_check(change: Change) -> list[str]:
+    """Evidence is judged once. A command is run again when its action is called done."""
+    before, finishes = change.before or {}, change.enters(s.DONE)
+    known = [*before.get("evidence", []), *change.after.get("verified", [])]
+    given = change.after.get("evidence", [])
+    fresh = [piece for piece in given if piece not in known or (finishes and kind_of(piece)[0] == "check")]
+    required = [f"check:{side['check']}" for side in (before, change.after) if finishes and "check" in side]
+    return list(dict.fromkeys([*fresh, *required]))
+
+
+def _commit(root: Path, name: str) -> Verdict:
+    if not _HASH.fullmatch(name):
+        return Verdict(problem="that is not a commit's hash")
+    if git(root, "cat-file", "-e", f"{name}^{{commit}}") is not None:
+        return Verdict(True)
+    has_all_history = git(root, "rev-parse", "--is-shallow-repository") == "false"
+    return Verdict(problem="the repository has no such commit" if has_all_history else None)
+
+
+def _file(root: Path, reference: str) -> Verdict:
+    match = _FILE.fullmatch(reference)
+    if match is None or not match[1] or "\0" in reference:
+        return Verdict(problem="it names no file")
+    try:
+        path = Path(os.path.realpath(root / match[1]))
+        if Path(match[1]).is_absolute() or not path.is_relative_to(root):
+            return Verdict(problem="a path must be relative to the project and stay inside it")
+        if not (path.is_file() or (path.is_dir() and not match[2])):
+            return Verdict(problem="there is no such file")
+        if match[2]:
+            with path.open("rb") as file:
+                lines = sum(1 for _ in file)
+            if not 1 <= int(match[2]) <= int(match[3] or match[2]) <= lines:
+                return Verdict(problem=f"the file's last line is {lines}")
+    except OSError as error:
+        return Verdict(problem=f"it cannot be read ({error.strerror})")
+    return Verdict(True)
+
+
+def _false(change: Change, evidence: str, problem: str) -> Finding:
+    return Finding(
+        code="false_evidence",
+        path=change.path,
+        message=f'The evidence "{evidence[:200]}" does not hold: {problem}.',
+        fix="Cite what exists and passes, or leave the action in progress.",
+    )

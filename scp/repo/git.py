@@ -1,0 +1,33 @@
+"""Running git. It is optional, so its absence is an answer and not an error."""
+
+import os
+from pathlib import Path
+
+# A git hook inherits these, and they would point git away from the folder that we name.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def git_bytes(root: Path, *arguments: str, stdin: bytes = b"", index: str | None = None) -> bytes | None:
+    """Git's output, or None if it failed or is not installed. `index` names another index file."""
+    import subprocess
+
+    environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    environment |= {"GIT_INDEX_FILE": index} if index else {}
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=root, env=environment, input=stdin, capture_output=True
+        )
+    except (OSError, ValueError):
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def git(root: Path, *arguments: str, stdin: str = "") -> str | None:
+    output = git_bytes(root, *arguments, stdin=stdin.encode())
+    return None if output is None else output.decode(errors="replace").rstrip("\n")
+
+
+def author(root: Path | None) -> str:
+    name = os.environ.get("SCP_AUTHOR") or git(root or Path(), "config", "user.name")
+    return name or os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"

@@ -1,0 +1,1 @@
+"""The orchestrator: starting and closing sessions, the commit pipeline, approvals."""

@@ -1,0 +1,106 @@
+"""Proposals that wait for a person: reviewing, approving and refusing them."""
+
+from dataclasses import dataclass
+
+from scp import events
+from scp.errors import UsageError
+from scp.gate.review import Facts
+from scp.gate.rules.secrets import without_credentials
+from scp.model.canonical import Doc
+from scp.model.entry import Approval, Pending, Refusal
+from scp.model.finding import Finding
+from scp.model.limits import FORMAT
+from scp.model.result import Result
+from scp.sessions.commit import record_refusal, submit
+from scp.sessions.gating import Verdict, gate
+from scp.sessions.submission import Route, Submission
+from scp.sessions.workspace import Workspace
+from scp.store.protocol import Head
+
+
+@dataclass(frozen=True)
+class Waiting:
+    proposal: Pending
+    verdict: Verdict
+    """What approving it now would do."""
+
+    def stored(self) -> Doc:
+        own = {"id", "time", "author", "agent", "via", "base_version", "deferred", "notes"}
+        return {
+            **self.proposal.model_dump(mode="json", include=own),
+            "changes": [{**change.stored(), "path": change.path} for change in self.verdict.draft.changes],
+            "records": [record.stored() for record in self.verdict.draft.records],
+            "renamed": self.verdict.renamed,
+            "findings": [finding.stored() for finding in self.verdict.findings],
+        }
+
+
+def review(workspace: Workspace) -> list[Waiting]:
+    store = workspace.store
+    config, head = store.config(), store.load()
+    return [
+        Waiting(proposal, gate(store, config, head, resubmitted(proposal)))
+        for proposal in store.pending(head)
+    ]
+
+
+def approve(workspace: Workspace, proposal_id: str, approval: Approval) -> Result:
+    """The proposal is gated again, at the head. If it no longer fits, it keeps waiting."""
+    store = workspace.store
+    with store.locked():
+        proposal = find_pending(workspace, store.load(), proposal_id)
+        result = submit(workspace, resubmitted(proposal, approval))
+        if result.status != "rejected":
+            store.drop_pending(proposal.id)
+    return result
+
+
+def reject(workspace: Workspace, proposal_id: str, reason: str | None = None) -> Result:
+    """The journal keeps the refusal and what was refused. The version stays."""
+    store = workspace.store
+    with store.locked():
+        proposal = find_pending(workspace, store.load(), proposal_id)
+        reason = reason and without_credentials(
+            reason.encode(errors="replace").decode(), store.config().policy
+        )
+        refusal = Refusal(by=workspace.author, reason=reason, refused=proposal.draft.stored())
+        fields = proposal.model_dump(
+            include={"id", "author", "agent", "via", "session", "usage"}, exclude_none=True
+        )
+        head, warnings = record_refusal(
+            workspace, {"format": FORMAT, **fields, "time": workspace.now(), "refusal": refusal.stored()}
+        )
+        store.drop_pending(proposal.id)
+    events.emit("proposal.refused", version=head.version, id=proposal.id)
+    notice = Finding(
+        code="refused", severity="info", message=f"{proposal.id} is refused, and the journal says so."
+    )
+    return Result(
+        status="unchanged", version=head.version, findings=[notice, *warnings], pending_id=proposal.id
+    )
+
+
+def find_pending(workspace: Workspace, head: Head, proposal_id: str) -> Pending:
+    """The start of an ID will do, if only one proposal has it."""
+    waiting = workspace.store.pending(head)
+    start = "p-" + proposal_id.strip().lower().removeprefix("p-")
+    matches = [proposal for proposal in waiting if len(start) > 2 and proposal.id.startswith(start)]
+    if len(matches) != 1:
+        listed = ", ".join(proposal.id for proposal in (matches or waiting)[:10]) or "none"
+        problem = "Several pending proposals start with" if matches else "No pending proposal has the ID"
+        raise UsageError(f"{problem} {proposal_id[:40]}.", fix=f"Waiting: {listed}.", code="unknown_proposal")
+    return matches[0]
+
+
+def resubmitted(proposal: Pending, approval: Approval | None = None) -> Submission:
+    # A pending file can be edited, so its changes are always fitted to the head again.
+    return Submission(
+        proposal.draft,
+        Route(proposal.via, proposal.agent, approval, proposal.usage),
+        facts=Facts(imported=proposal.via == "import"),
+        proposal=proposal.proposal,
+        session=proposal.session,
+        fingerprint=proposal.fingerprint,
+        id=proposal.id,
+        author=proposal.author,
+    )

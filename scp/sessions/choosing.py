@@ -1,0 +1,99 @@
+"""Deciding which session a reply belongs to, and so which version its indexes and lists refer to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from scp.gate.rebase import rebase
+from scp.model import sections as s
+from scp.model.canonical import canonical
+from scp.model.finding import Finding, has_errors
+from scp.model.ids import ID
+from scp.model.proposal import Operation, Proposal
+from scp.reply.parse import Reply
+from scp.sessions.drafting import Base, Drafted, current_base, session_base
+from scp.sessions.tickets import Ticket, Tickets
+from scp.sessions.view import View
+from scp.sessions.workspace import Workspace
+
+DraftOn = Callable[[Base], Drafted]
+_MOST_COMPARED = 8
+
+
+def for_named_session(
+    workspace: Workspace, view: View, name: str, reply: Reply, proposal: Proposal, draft_on: DraftOn
+) -> Drafted:
+    ticket = Tickets(workspace.store.local).get(name)
+    if base := ticket and session_base(workspace, view, ticket):
+        return draft_on(base)
+    matters = reply.closeout is not None or any(map(_depends_on_its_base, proposal.pmp_updates))
+    problem = f"The version that session {name[:40]} started from is not known here"
+    finding = Finding(
+        code="ambiguous_session" if matters else "unknown_session",
+        severity="error" if matters else "warning",
+        message=problem
+        + (", and the proposal relies on it." if matters else ", so the current one is used."),
+        fix="Start a new session, and name items by ID instead of by index or whole list."
+        if matters
+        else None,
+    )
+    # Its agent still counts, though its base is gone.
+    stand_in = ticket and ticket.model_copy(update={"shown": {}})
+    return with_findings(draft_on(replace(current_base(view), ticket=stand_in)), [finding])
+
+
+def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft_on: DraftOn) -> Drafted:
+    """The newest open session, unless an older one would give the reply another meaning."""
+    starts: dict[tuple[str, int], Ticket] = {}
+    for ticket in Tickets(workspace.store.local).open():
+        if agent is None or ticket.agent in (None, agent):
+            starts.setdefault((ticket.base, len(ticket.overlay)), ticket)
+    bases = [
+        base
+        for ticket in list(starts.values())[:_MOST_COMPARED]
+        if (base := session_base(workspace, view, ticket))
+    ]
+    newest, *older = [draft_on(base) for base in bases] or [draft_on(current_base(view))]
+    # A version on which the patch does not even apply is not the one that it was written for.
+    rivals = [
+        other for other in older if all(f.code != "patch_failed" for f in other.submission.facts.findings)
+    ]
+    if all(_meaning(view, other) == _meaning(view, newest) for other in rivals):
+        return newest
+    listed = ", ".join(f"{base.ticket.id} (v{base.ticket.version})" for base in bases if base.ticket)
+    finding = Finding(
+        code="ambiguous_session",
+        message=f"The proposal means different things in the open sessions {listed}.",
+        fix='Name the session: --session ID, or "session" in the proposal.',
+    )
+    return with_findings(newest, [finding])
+
+
+def with_findings(drafted: Drafted, findings: list[Finding]) -> Drafted:
+    facts = replace(drafted.submission.facts, findings=[*drafted.submission.facts.findings, *findings])
+    return replace(drafted, submission=replace(drafted.submission, facts=facts))
+
+
+def _meaning(view: View, drafted: Drafted) -> tuple[str, bool]:
+    submission = drafted.submission
+    rebased = rebase(submission.draft, view.state, view.head.entry.retired, lambda _: None)
+    fails = has_errors(
+        f for f in submission.facts.findings if f.code in ("duplicate_id", "patch_failed", "schema")
+    )
+    changes = [[change.kind, change.section, change.before, change.after] for change in rebased.draft.changes]
+    return canonical(changes), fails or bool(rebased.conflicts)
+
+
+def _depends_on_its_base(operation: Operation) -> bool:
+    """Appending, and naming an item by its ID, mean the same in any version."""
+    if operation.op == "test":
+        return False
+    for path in filter(None, [operation.path or "/", operation.from_]):
+        parts = s.segments(path)
+        by_name = (
+            parts[-1:] == ["-"]
+            or any(map(ID.fullmatch, parts))
+            or (parts[:1] == ["extensions"] and parts[1:])
+        )
+        if not by_name or any(part.isdigit() for part in parts):
+            return True
+    return False

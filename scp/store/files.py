@@ -1,0 +1,201 @@
+"""The file store. The journal line is the commit; the renderings and, last, the state follow it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from scp.config.load import Config, load_config
+from scp.errors import DamagedError, ScpError, StoreError
+from scp.model.canonical import state_hash
+from scp.model.entry import Entry, Pending
+from scp.model.finding import Finding
+from scp.model.text import decode
+from scp.store import history
+from scp.store.disk import inside, read_file, replace_file, reporting, save_aside
+from scp.store.documents import render_all, write_pages
+from scp.store.journal import JOURNAL_FILE, Journal
+from scp.store.lock import FileLock
+from scp.store.pages import changed_pages
+from scp.store.pending_file import PENDING_FOLDER, parse_pending, pending_bytes
+from scp.store.protocol import HandEdit, Head
+from scp.store.state_file import STATE_FILE, parse_state, state_bytes
+from scp.store.tip import TipFinder
+
+_ATTRIBUTES = (
+    b"# Git keeps both sides' lines; `scp merge` then joins them.\njournal.jsonl merge=union text eol=lf\n"
+)
+
+
+class FileStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.local = self.root / ".scp" / "local"
+        self.journal = Journal(inside(self.root, JOURNAL_FILE))
+        self._tip = TipFinder(self.journal, self.local)
+        self._lock = FileLock(self.local)
+        self._unrendered = self.local / "unrendered"
+        self._verified: tuple[bytes, Head] | None = None
+
+    def config(self) -> Config:
+        return load_config(lambda name: read_file(self.root, name))
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self._lock.held(self.config().settings.lock_timeout)
+
+    def walk(
+        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
+    ) -> Iterator[Entry]:
+        return self.journal.walk(start, mentioning=mentioning, stop=stop, limit=limit)
+
+    def chain(self, end: str) -> Iterator[Entry]:
+        return self.journal.chain(end)
+
+    def load(self) -> Head:
+        if head := self._in_step():
+            return head
+        # A writer may be between its steps, so look again once it has finished.
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self.locked())
+            except StoreError as error:
+                if error.code == "lock_timeout":
+                    raise
+                return self._mended(can_write=False)
+            return self._in_step() or self._mended(can_write=True)
+
+    def recorded(self) -> Head:
+        """The head by the journal alone, whatever the state file holds."""
+        name = self._tip.find().hash
+        return Head(next(self.walk(name)), history.replay(self.chain(name)))
+
+    def restore_state_file(self) -> tuple[Head, Path | None]:
+        """Put the recorded state back. Returns the head, and where a different file was saved."""
+        with self.locked(), reporting("write", STATE_FILE):
+            head, old = self.recorded(), read_file(self.root, STATE_FILE)
+            differs = old is not None and old != state_bytes(head.state)
+            saved = save_aside(self.local, STATE_FILE, old) if old is not None and differs else None
+            self._write_state(head)
+        return head, saved
+
+    def create(self, first: Head, config_files: Mapping[str, str]) -> list[Finding]:
+        with self.locked():
+            if self.journal.path.exists():
+                raise project_exists(str(self.root))
+            with reporting("write", JOURNAL_FILE):
+                for name, text in config_files.items():
+                    if decode(read_file(self.root, name) or b"", name) != text:
+                        replace_file(inside(self.root, name), text.encode())
+                replace_file(inside(self.root, ".scp/.gitattributes"), _ATTRIBUTES)
+                if (bare := read_file(self.root, STATE_FILE)) is not None:
+                    save_aside(self.local, STATE_FILE, bare)
+                replace_file(self.journal.path, first.entry.line.encode() + b"\n", durable=True)
+            return self._publish(first, everything=True)
+
+    def append(self, head: Head) -> list[Finding]:
+        self._tip.append(head.entry)
+        return self._publish(head, everything=len(head.entry.parents) > 1)
+
+    def pending(self, head: Head) -> list[Pending]:
+        names = [f"{PENDING_FOLDER}/{path.name}" for path in (self.root / PENDING_FOLDER).glob("p-*.json")]
+        found = [
+            parse_pending(data, name) for name in names if (data := read_file(self.root, name)) is not None
+        ]
+        waiting = [proposal for proposal in found if not history.is_settled(self, head, proposal)]
+        return sorted(waiting, key=lambda proposal: (proposal.time, proposal.id))
+
+    def save_pending(self, proposal: Pending) -> None:
+        name = f"{PENDING_FOLDER}/{proposal.id}.json"
+        with reporting("write", name):
+            replace_file(inside(self.root, name), pending_bytes(proposal), durable=True)
+
+    def drop_pending(self, proposal_id: str) -> None:
+        # A file that stays behind is settled by the journal, and ignored.
+        with suppress(OSError):
+            (self.root / PENDING_FOLDER / f"{proposal_id}.json").unlink()
+
+    def _in_step(self) -> Head | None:
+        """The head, if the state file is just what the journal records and nothing is left to mend."""
+        data, tip = read_file(self.root, STATE_FILE), self._tip.find()
+        if data is None or tip.torn or self._unrendered.exists():
+            return None
+        if (known := self._verified) and known[0] == data and known[1].entry.hash == tip.hash:
+            return known[1]
+        entry, state = next(self.walk(tip.hash)), parse_state(data)
+        if state.get("head") != entry.hash or state_hash(state) != entry.state_hash:
+            return None
+        self._verified = (data, Head(entry, state))
+        return Head(entry, state)
+
+    def _mended(self, *, can_write: bool) -> Head:
+        data, tip, head = read_file(self.root, STATE_FILE), self._tip.find(), self.recorded()
+        document = None if data is None else parse_state(data)
+        claimed = (document or {}).get("head") or tip.hash
+        base = history.head_at(self, head, claimed) if isinstance(claimed, str) else None
+        if base is None:
+            raise DamagedError(
+                f"{STATE_FILE} comes from a version that {JOURNAL_FILE} does not have.",
+                fix="After a git merge, run `scp merge`. Otherwise restore the journal from git, or run "
+                "`scp reconcile --discard` to save the state aside and go back to the journal's.",
+                code="needs_merge",
+                file=STATE_FILE,
+            )
+        notices = []
+        if tip.torn and can_write:
+            with reporting("write", JOURNAL_FILE):
+                save_aside(self.local, "torn-line", tip.torn)
+            self.journal.cut(tip.torn)
+            notices.append(_recovered(f"An unfinished last line was dropped from {JOURNAL_FILE}."))
+        if document is not None and state_hash(document) != base.entry.state_hash:
+            return replace(head, edit=HandEdit(document, base.state), notices=tuple(notices))
+        is_behind = document is None or document.get("head") != tip.hash
+        if is_behind:
+            was = "missing" if document is None else "behind the journal"
+            notices.append(
+                _recovered(f"{STATE_FILE} was {was}; v{head.version} is rebuilt from the journal.")
+            )
+        if can_write and (is_behind or self._unrendered.exists()):
+            notices += self._publish(head, everything=True)
+        return replace(head, notices=tuple(notices))
+
+    def _publish(self, head: Head, *, everything: bool) -> list[Finding]:
+        """Bring the files in step with a committed entry. What fails here, the next command does."""
+        warnings: list[Finding] = []
+        try:
+            try:
+                if everything:
+                    warnings += render_all(self, head, self.root)[1]
+                    self._unrendered.unlink(missing_ok=True)
+                else:
+                    pages = changed_pages(self, head, self.config().settings.paths)
+                    warnings += write_pages(self.root, self.local, pages)[1]
+            except (ScpError, OSError) as error:
+                warnings.append(_unfinished(head, error))
+                self._unrendered.touch()
+            self._write_state(head)
+        except (ScpError, OSError) as error:
+            warnings.append(_unfinished(head, error))
+        return warnings
+
+    def _write_state(self, head: Head) -> None:
+        data = state_bytes(head.state)
+        with reporting("write", STATE_FILE):
+            replace_file(inside(self.root, STATE_FILE), data, durable=True)
+        self._verified = (data, Head(head.entry, head.state))
+
+
+def project_exists(place: str) -> ScpError:
+    fix = "It is untouched. `scp status` shows it, and `scp import` adds to it."
+    return ScpError(f"There is already a project at {place}.", fix=fix, code="project_exists")
+
+
+def _recovered(message: str) -> Finding:
+    return Finding(code="recovered", severity="warning", message=message)
+
+
+def _unfinished(head: Head, error: Exception) -> Finding:
+    cause = error.message if isinstance(error, ScpError) else f"{error}."
+    message = f"v{head.version} is recorded, but not all of its files are written. {cause}"
+    return Finding(
+        code="write_unfinished", severity="warning", message=message, fix="The next command tries again."
+    )

@@ -1,0 +1,61 @@
+"""One writer at a time.
+
+The lock is an exclusive transaction on an empty SQLite file. That is an OS lock on every platform, it
+dies with its process, and it needs no import that slows a command down.
+"""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from scp.errors import StoreError
+from scp.store.disk import local_folder, reporting
+
+_NAME = ".scp/local/lock"
+
+
+class FileLock:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._thread = threading.local()
+
+    @contextmanager
+    def held(self, timeout: float) -> Iterator[None]:
+        if getattr(self._thread, "holds", False):
+            yield
+            return
+        with closing(self._acquire(timeout)):
+            self._thread.holds = True
+            try:
+                yield
+            finally:
+                self._thread.holds = False
+
+    def _acquire(self, timeout: float) -> sqlite3.Connection:
+        with reporting("write", _NAME):
+            path = local_folder(self._folder) / "lock"
+        deadline = time.monotonic() + timeout
+        while True:
+            connection = None
+            try:
+                connection = sqlite3.connect(path, timeout=0, isolation_level=None)
+                connection.execute("PRAGMA journal_mode=MEMORY")
+                connection.execute("BEGIN IMMEDIATE")
+                return connection
+            except sqlite3.Error as error:
+                if connection:
+                    connection.close()
+                if error.sqlite_errorname != "SQLITE_BUSY":
+                    fix = "Check that the folder is writable and the disk is not full, or delete the file."
+                    raise StoreError(f"Cannot lock {_NAME}: {error}.", fix=fix, file=_NAME) from None
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"Another writer has held the project's lock for {timeout:g} seconds.",
+                    fix="Wait for it or end it, then try again. A lock never outlives its process.",
+                    code="lock_timeout",
+                )
+            # Every waiter polls at one rate, so that a long wait does not lower its chances.
+            time.sleep(0.005)

@@ -1,0 +1,88 @@
+"""Which documents a project has, and what each one holds."""
+
+import posixpath
+from collections.abc import Collection, Iterator
+from itertools import islice
+from urllib.parse import quote
+
+from scp.config.settings import Paths
+from scp.model import sections as s
+from scp.model.canonical import Doc
+from scp.model.entry import Entry
+from scp.render.adr import adr_page, file_name
+from scp.render.changelog import PAGE_VERSIONS, changelog_page, changelog_section
+from scp.render.pack import pack_page
+from scp.store.history import records_of
+from scp.store.protocol import Head, Store
+
+Page = tuple[str, str]
+"""A project-relative path and its Markdown."""
+
+
+def all_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
+    yield from _front_pages(store, head, paths)
+    yield from _decision_pages(store, head, paths, head.state["decisions"])
+    block: list[Entry] = []
+    for entry in store.chain(head.entry.hash):
+        block += [] if entry.refusal else [entry]
+        if block and entry.version % PAGE_VERSIONS == 0:
+            yield _archive_page(block[::-1], paths)
+            block = []
+
+
+def changed_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
+    """The pages that the head's entry can have changed."""
+    if head.entry.refusal:
+        return
+    yield from _front_pages(store, head, paths)
+    changed = [
+        change.after for change in head.entry.changes if change.section == s.DECISIONS and change.after
+    ]
+    yield from _decision_pages(store, head, paths, changed)
+    if head.version % PAGE_VERSIONS == 0:
+        yield _archive_page(_newest(store, head), paths)
+
+
+def archive_folder(paths: Paths) -> str:
+    stem, extension = posixpath.splitext(paths.changelog)
+    return stem if extension else f"{stem}-archive"
+
+
+def _front_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
+    yield paths.pack, pack_page(head.state, lambda decision: _link(_home(decision, paths), paths.pack))
+    newest = _newest(store, head)
+    older = _link(archive_folder(paths), paths.changelog) if newest[-1].parents else None
+    yield paths.changelog, changelog_page("Changelog", map(changelog_section, newest), older)
+
+
+def _newest(store: Store, head: Head) -> list[Entry]:
+    return list(islice((entry for entry in store.walk(head.entry.hash) if not entry.refusal), PAGE_VERSIONS))
+
+
+def _archive_page(entries: list[Entry], paths: Paths) -> Page:
+    first, last = entries[-1].version, entries[0].version
+    text = changelog_page(f"Changelog, v{first} to v{last}", map(changelog_section, entries))
+    return f"{archive_folder(paths)}/v{first:05}-v{last:05}.md", text
+
+
+def _decision_pages(store: Store, head: Head, paths: Paths, decisions: Collection[Doc]) -> Iterator[Page]:
+    # An imported decision keeps its own file.
+    own = [decision for decision in decisions if "source" not in decision]
+    records = records_of(store, head, own)
+    by_id = {decision["id"]: decision for decision in head.state["decisions"]} if own else {}
+
+    def link(name: str) -> str:
+        return (
+            f"[{name}]({_link(_home(by_id[name], paths), f'{paths.decisions}/.')})" if name in by_id else name
+        )
+
+    for decision in own:
+        yield _home(decision, paths), adr_page(decision, records[decision["id"]], link)
+
+
+def _home(decision: Doc, paths: Paths) -> str:
+    return posixpath.normpath(decision.get("source") or f"{paths.decisions}/{file_name(decision)}")
+
+
+def _link(target: str, page: str) -> str:
+    return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(page)}"))

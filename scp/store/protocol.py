@@ -1,0 +1,77 @@
+"""What the engine needs from a store."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from scp.config.load import Config
+from scp.model.canonical import Doc
+from scp.model.entry import Entry, Pending
+from scp.model.finding import Finding
+
+
+@dataclass(frozen=True)
+class HandEdit:
+    document: Any
+    """The state file as someone left it."""
+    base: Doc
+    """The recorded state that they started from."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """The newest entry and the state that it records. The state is shared: never change it in place."""
+
+    entry: Entry
+    state: Doc
+    edit: HandEdit | None = None
+    notices: tuple[Finding, ...] = ()
+    """What had to be mended on the way, such as after a crash."""
+
+    @property
+    def version(self) -> int:
+        return self.entry.version
+
+
+class Store(Protocol):
+    @property
+    def root(self) -> Path | None:
+        """The working tree that evidence, checks and artifacts refer to, if there is one."""
+
+    @property
+    def local(self) -> Path:
+        """A folder on this machine for sessions, saved replies and caches. It holds no project state."""
+
+    def config(self) -> Config: ...
+
+    def load(self) -> Head: ...
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Exclude all other writers, in any thread or process. The holder may take it again."""
+
+    def create(self, first: Head, config_files: Mapping[str, str]) -> list[Finding]:
+        """Start a project where there is none. Returns warnings."""
+
+    def append(self, head: Head) -> list[Finding]:
+        """Commit `head.entry`, under the lock. If this raises, nothing was committed. Returns warnings."""
+
+    def walk(
+        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
+    ) -> Iterator[Entry]:
+        """Entries from the hash `start` back along first parents.
+
+        It passes at most `limit` entries, ends before the hash `stop`, and yields only those whose stored
+        line contains `mentioning`.
+        """
+
+    def chain(self, end: str) -> Iterator[Entry]:
+        """Entries from the first to the hash `end`, along first parents."""
+
+    def pending(self, head: Head) -> list[Pending]:
+        """The proposals that wait and that the journal has not settled, oldest first."""
+
+    def save_pending(self, proposal: Pending) -> None: ...
+
+    def drop_pending(self, proposal_id: str) -> None: ...

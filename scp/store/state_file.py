@@ -1,0 +1,36 @@
+"""Reading and writing `project_state.json`."""
+
+import json
+from typing import Any
+
+from pydantic_core import to_json
+
+from scp.errors import DamagedError
+from scp.model.canonical import Doc, loads
+from scp.model.entry import refuse_newer
+from scp.model.text import decode
+from scp.store.journal import CONFLICT_MARK, needs_merge
+
+STATE_FILE = "project_state.json"
+DISCARD = "Correct it, or run `scp reconcile --discard` to save it aside and restore the recorded version."
+
+
+def state_bytes(state: Doc) -> bytes:
+    # The standard library indents in pure Python, which is slow for a large state.
+    return to_json(state, indent=2) + b"\n"
+
+
+def parse_state(data: bytes, name: str = STATE_FILE, fix: str = DISCARD) -> Doc:
+    try:
+        document: Any = loads(decode(data, name))
+        if not isinstance(document, dict):
+            raise ValueError("it is not a JSON object")
+    except json.JSONDecodeError as error:
+        if CONFLICT_MARK.search(data):
+            raise needs_merge(f"{name} has a git conflict.", name, error.lineno) from None
+        message = f"{name}, line {error.lineno}, column {error.colno}, is not valid JSON: {error.msg}."
+        raise DamagedError(message, fix=fix, file=name, line=error.lineno) from None
+    except ValueError as error:
+        raise DamagedError(f"{name} cannot be read: {error}.", fix=fix, file=name) from None
+    refuse_newer(document, name)
+    return document
