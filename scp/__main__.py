@@ -1,0 +1,3 @@
+from scp.cli.main import main
+
+raise SystemExit(main())

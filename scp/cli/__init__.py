@@ -1,0 +1,1 @@
+"""The command line: parse, call a room, print. It holds no rules."""

@@ -1,0 +1,88 @@
+"""Add an item to the state, or move an action to `doing` or `blocked`. It goes through the gate."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.cli.inputs import item_id, workspace_of
+from scp.cli.output import Output
+from scp.cli.writing import add_write_options, append, brief_decision, existing, given, send
+from scp.model import sections as s
+from scp.model.ids import ID
+from scp.sessions.view import current_view
+
+_KINDS = {
+    "action": (s.NEXT, "a next action"),
+    "doing": (s.DOING, "work in progress: an action's ID, or new text"),
+    "blocked": (s.BLOCKED, "blocked work: an action's ID, or new text"),
+    "risk": (s.RISKS, "a known issue or risk"),
+    "question": (s.QUESTIONS, "an open question"),
+    "preference": (s.PREFS, "a preference"),
+    "interface": (s.INTERFACES, "an endpoint, a schema or another interface"),
+    "artifact": (s.ARTIFACTS, "the path of a spec or schema to load on demand"),
+    "constraint": (s.HARD, "a hard constraint"),
+    "in-scope": (s.SCOPE_IN, "something in scope"),
+    "out-of-scope": (s.SCOPE_OUT, "something out of scope"),
+    "objective": (s.OBJECTIVE, "a new objective"),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
+    own = {kind: kinds.add_parser(kind, help=summary) for kind, (_, summary) in _KINDS.items()}
+    for kind, subparser in own.items():
+        subparser.add_argument("text", metavar="TEXT")
+        add_write_options(subparser)
+        if _KINDS[kind][0] in s.CONSTRAINING:
+            subparser.add_argument(
+                "--reason", required=True, metavar="TEXT", help="why; it is recorded as a decision"
+            )
+    action = own["action"].add_argument
+    action("--done-when", metavar="TEXT", help="its acceptance criterion")
+    action(
+        "--after",
+        action="append",
+        type=item_id,
+        metavar="ID",
+        help="an action that it depends on; repeatable",
+    )
+    action("--phase", metavar="NAME", help="the phase that it belongs to")
+    action("--file", action="append", metavar="PATH", help="a file that it touches; repeatable")
+    action("--check", metavar="NAME", help="a command in scp.toml that must pass before it is done")
+    own["blocked"].add_argument("--reason", metavar="TEXT", help="what blocks it")
+    own["question"].add_argument("--owner", metavar="NAME", help="who answers it")
+    own["question"].add_argument("--target-date", metavar="DATE", help="by when")
+    own["interface"].add_argument(
+        "--list", default="api_endpoints", metavar="NAME", help="default: api_endpoints"
+    )
+    own["artifact"].add_argument(
+        "--topic", action="append", metavar="TEXT", help="what it is about; repeatable"
+    )
+
+
+def run(args: Namespace) -> Output:
+    workspace, section, option = workspace_of(args), _KINDS[args.kind][0], vars(args).get
+    if section in s.CONSTRAINING:
+        sets = section == s.OBJECTIVE
+        update = (
+            {"op": "replace", "path": section, "value": args.text} if sets else append(section, args.text)
+        )
+        decision = brief_decision(
+            f"{'Set the' if sets else 'Add'} {args.kind}: {args.text}", args.reason, affects=[section]
+        )
+        return send(args, workspace, "add", {"pmp_updates": [update], "new_decisions": [decision]})
+    fields = given(
+        done_when=option("done_when"),
+        depends_on=option("after"),
+        phase=option("phase"),
+        files=option("file"),
+        check=option("check"),
+        reason=option("reason"),
+        owner=option("owner"),
+        target_date=option("target_date"),
+        topics=option("topic"),
+    )
+    if section in (s.DOING, s.BLOCKED) and ID.fullmatch(name := args.text.upper()):
+        value = {"id": existing(current_view(workspace).state, name, "A")["id"], **fields}
+    else:
+        value = {"path" if section == s.ARTIFACTS else "text": args.text, **fields} if fields else args.text
+    section = s.interface(args.list) if section == s.INTERFACES else section
+    return send(args, workspace, "add", {"pmp_updates": [append(section, value)]})

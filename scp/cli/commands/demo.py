@@ -1,0 +1,64 @@
+"""Watch the gate at work. It needs no key: scripted replies go through the real engine in a temporary
+repository, which is removed afterwards."""
+
+import json
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from scp.cli.output import Output
+from scp.cli.receipt import receipt
+from scp.model.entry import Approval
+from scp.model.result import Result
+from scp.repo.git import git
+from scp.sessions.approvals import approve
+from scp.sessions.close import close
+from scp.sessions.create import Seed, init_project
+from scp.sessions.start import start
+from scp.sessions.submission import Route
+
+_SCRIPT = Path(__file__).parent.parent / "demo"
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It has no options of its own."""
+
+
+def run(args: Namespace) -> Output:
+    with tempfile.TemporaryDirectory(prefix="scp-demo-") as folder:
+        steps, prompt = _play(Path(folder))
+    parts = ["The replies below are scripted. The engine that judges them is the real one."]
+    for number, (title, result) in enumerate(steps, 1):
+        parts += [f"== {number}. {title}", receipt(result.model_copy(update={"reply_file": None})).text]
+    parts += [
+        f"== {len(steps) + 1}. The next session starts from this prompt",
+        prompt,
+        "Next: scp init, in your own repository",
+    ]
+    data = {
+        "scripted": True,
+        "steps": [{"title": title, **result.stored()} for title, result in steps],
+        "prompt": prompt,
+    }
+    return Output(data, "\n\n".join(part.rstrip() for part in parts), coloured=True)
+
+
+def _play(root: Path) -> tuple[list[tuple[str, Result]], str]:
+    git(root, "init", "--quiet")
+    workspace, _ = init_project(root, Seed(json.loads(_script("state.json"))), name="ferry")
+    (root / "sailings.py").write_text("SAILINGS = []\n")
+
+    def session(reply: str) -> Result:
+        return close(workspace, _script(reply), Route("close"), start(workspace).session)
+
+    steps = [
+        ("A model finishes an action and cites its evidence", session("applied.md")),
+        ("The next one quietly loosens an invariant", session("silent.md")),
+        ("It asks openly instead, with a decision", asked := session("requested.md")),
+        ("A person approves", approve(workspace, asked.pending_id or "", Approval(by="demo", how="flag"))),
+    ]
+    return steps, start(workspace).prompt.text
+
+
+def _script(name: str) -> str:
+    return (_SCRIPT / name).read_text(encoding="utf-8")

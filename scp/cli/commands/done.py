@@ -1,0 +1,30 @@
+"""Mark an action as done. Its evidence is checked, and recorded as verified or unverified."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.cli.inputs import item_id, workspace_of
+from scp.cli.output import Output
+from scp.cli.writing import add_write_options, append, existing, given, send
+from scp.model.sections import DONE
+from scp.sessions.view import current_view
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("id", type=item_id, metavar="ID", help="such as A9")
+    parser.add_argument(
+        "--evidence",
+        action="extend",
+        nargs="+",
+        metavar="TEXT",
+        help="commit:SHA, file:PATH[:LINE], check:NAME, pr:URL or text",
+    )
+    add_write_options(parser)
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    action = existing(current_view(workspace).state, args.id, "A")
+    evidence = list(dict.fromkeys([*action.get("evidence", []), *(args.evidence or [])]))
+    return send(
+        args, workspace, "done", {"pmp_updates": [append(DONE, given(id=args.id, evidence=evidence))]}
+    )

@@ -1,0 +1,76 @@
+"""Add, change or retire an invariant. Your reason is recorded as a decision, and the change needs approval."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.cli.inputs import item_id, workspace_of
+from scp.cli.output import Output
+from scp.cli.writing import add_write_options, brief_decision, existing, send
+from scp.errors import UsageError
+from scp.model.canonical import Doc
+from scp.model.ids import IdPool
+from scp.sessions.view import current_view
+
+
+def configure(parser: ArgumentParser) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    add = verbs.add_parser("add", help="add an invariant")
+    change = verbs.add_parser("change", help="change an invariant's text or checks")
+    retire = verbs.add_parser("retire", help="retire an invariant")
+    add.add_argument("text", metavar="TEXT")
+    for verb in (change, retire):
+        verb.add_argument("id", type=item_id, metavar="ID")
+    change.add_argument("text", nargs="?", metavar="TEXT", help="the new text (default: as it is)")
+    change.add_argument("--no-checks", action="store_true", help="remove its checks")
+    for verb in (add, change):
+        verb.add_argument(
+            "--forbid", action="append", metavar="REGEX", help="a pattern that no file may hold"
+        )
+        verb.add_argument(
+            "--require", action="append", metavar="REGEX", help="a pattern that some file must hold"
+        )
+        verb.add_argument(
+            "--in", dest="globs", action="append", metavar="GLOB", help="the files for those patterns"
+        )
+        verb.add_argument(
+            "--run", action="append", metavar="NAME", help="a command in scp.toml that must pass"
+        )
+    for verb in (add, change, retire):
+        verb.add_argument("--reason", required=True, metavar="TEXT", help="why")
+        add_write_options(verb)
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    view = current_view(workspace)
+    name = None if args.verb == "add" else args.id
+    current = name and existing(view.state, name, "I")["text"]
+    proposed = None if args.verb == "retire" else args.text or current
+    summary = " ".join(filter(None, [args.verb.capitalize(), "invariant", name])) + f": {proposed or current}"
+    decision_id = IdPool(view.state, view.head.entry.retired).peek("D")
+    request = {
+        "invariant_id": name,
+        "current_text": current,
+        "proposed_text": proposed,
+        "proposed_checks": None if args.verb == "retire" else _checks(args),
+        "reason": args.reason,
+        "required_decision_id": decision_id,
+    }
+    proposal = {
+        "new_decisions": [brief_decision(summary, args.reason, id=decision_id)],
+        "invariant_change_request": request,
+    }
+    return send(args, workspace, "invariant", proposal, view)
+
+
+def _checks(args: Namespace) -> list[Doc] | None:
+    patterns = [
+        {kind: pattern, "in": args.globs}
+        for kind in ("forbid", "require")
+        for pattern in vars(args)[kind] or []
+    ]
+    if bool(patterns) != bool(args.globs):
+        raise UsageError(
+            "--forbid and --require go together with --in.", fix="For example: --forbid mongo --in 'src/**'."
+        )
+    checks = [*patterns, *({"run": name} for name in args.run or [])]
+    return checks or ([] if vars(args).get("no_checks") else None)

@@ -1,0 +1,46 @@
+"""Gate a model's reply and record its proposal. It takes a whole reply, a bare JSON proposal or a Markdown
+closeout, and writes the journal, the state and the rendered documents."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from scp.cli.inputs import read_start, workspace_of
+from scp.cli.output import Output
+from scp.cli.writing import add_write_options, finish, route_of
+from scp.model.limits import REPLY_BYTES
+from scp.model.text import decode
+from scp.reply.parse import oversized_reply
+from scp.sessions.close import close, close_reply
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", default="-", metavar="FILE", help="the reply (default: standard input)"
+    )
+    parser.add_argument(
+        "--session", metavar="ID", help="the session that it answers (default: the newest open one)"
+    )
+    parser.add_argument(
+        "--repair", action="store_true", help="if it is rejected, print only a prompt for the model"
+    )
+    add_write_options(parser)
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    route = route_of(args, workspace, "close")
+    if args.file == "-" and sys.stdin.isatty():
+        print("Paste the reply, then press Ctrl-D on an empty line.", file=sys.stderr)
+    data = read_start(args.file, REPLY_BYTES)
+    if len(data) > REPLY_BYTES:
+        result = close_reply(workspace, oversized_reply(), route)
+    else:
+        result = close(
+            workspace, decode(data, "The reply" if args.file == "-" else args.file), route, args.session
+        )
+    output = finish(args, workspace, result)
+    if result.repair_prompt:
+        hint = f"{output.text}\nAdd --repair to get a prompt that asks the model to correct it."
+        return replace(output, text=result.repair_prompt if args.repair else hint)
+    return output

@@ -1,0 +1,15 @@
+"""Print a blank Project Memory Pack, a blank decision record, or the prompt that ends a chat session."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.cli.output import Output
+from scp.render.prompt import closeout_prompt, template
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", choices=["pack", "adr", "closeout"])
+
+
+def run(args: Namespace) -> Output:
+    text = closeout_prompt() if args.name == "closeout" else template(f"blank_{args.name}.md")
+    return Output({"text": text}, text)

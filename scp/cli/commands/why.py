@@ -1,0 +1,51 @@
+"""Tell the history behind an ID: each change, who made and approved it, and the decisions that explain it."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.cli.inputs import item_id, workspace_of
+from scp.cli.output import Output
+from scp.cli.versions import entry_data, entry_heading
+from scp.model import sections as s
+from scp.model.entry import Entry
+from scp.model.text import one_line
+from scp.render.changelog import approval_note, summary_lines
+from scp.render.describe import describe
+from scp.sessions.lookup import entries_about, look_up
+from scp.sessions.view import current_view
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("id", type=item_id, metavar="ID", help="such as D14, I3 or A9")
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    view = current_view(workspace)
+    found = look_up(workspace.store, view.head, view.state, args.id)
+    entries = entries_about(workspace.store, view.head, args.id)
+    lines = [found.text(), ""]
+    for entry in entries:
+        lines += [entry_heading(entry), *(f"  {one_line(line)}" for line in _story(entry, args.id))]
+    if citing := [item["id"] for item in view.state["invariants"] if item.get("decision") == args.id]:
+        lines += ["", f"Cited by {', '.join(citing)}."]
+    story = [{**entry_data(entry, args.id), "story": _story(entry, args.id)} for entry in entries]
+    return Output({**found.stored(), "history": story, "cited_by": citing}, "\n".join(lines), view.findings)
+
+
+def _story(entry: Entry, name: str) -> list[str]:
+    if entry.state is not None:
+        return [f"In the first state: {s.text_of((s.find(entry.state, name) or ('', ''))[1])}"]
+    if entry.refusal:
+        return summary_lines(entry)
+    requests = [request for request in entry.requests if request.invariant_id == name]
+    grounds = {request.required_decision_id for request in requests}
+    return [
+        *(describe(change) for change in entry.changes if change.id == name),
+        *(f"Reason: {request.reason}" for request in requests),
+        *(
+            f"{record.id}: {record.title or record.decision} — because {record.reasoning or 'of its source'}"
+            for record in entry.records
+            if record.id in grounds or name in record.supersedes
+        ),
+        *filter(None, [approval_note(entry)]),
+    ]

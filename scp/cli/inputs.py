@@ -1,0 +1,67 @@
+"""What commands read: the project, files, and answers from a person at a terminal."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from scp.errors import InputError, UsageError
+from scp.model.ids import ID
+from scp.model.limits import MB
+from scp.sessions.workspace import Workspace
+from scp.store.opening import open_store
+
+
+def workspace_of(args: Namespace) -> Workspace:
+    return Workspace(open_store(args.store or args.directory, args.project, folder=args.directory))
+
+
+def read_start(name: str, limit: int) -> bytes:
+    """A file, or standard input for `-`, up to one byte past the limit."""
+    try:
+        if name == "-":
+            return sys.stdin.buffer.read(limit + 1)
+        with Path(name).open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.", fix="Check the path.", file=name) from None
+
+
+def read_input(name: str, limit: int) -> bytes:
+    if len(data := read_start(name, limit)) > limit:
+        raise InputError(
+            f"{name} is larger than {limit // MB} MB.",
+            fix="Give a smaller file.",
+            code="too_large",
+            file=name,
+        )
+    return data
+
+
+def item_id(text: str) -> str:
+    if not ID.fullmatch(name := text.strip().upper()):
+        raise UsageError(f"{text[:40]} is not an ID.", fix="IDs look like D14, I3, A9, R1 or Q1.")
+    return name
+
+
+def version_number(text: str) -> int:
+    if not (digits := text.lower().removeprefix("v")).isdecimal() or len(digits) > 12:
+        raise UsageError(f"{text[:40]} is not a version.", fix="Give a number, such as 13 or v13.")
+    return int(digits)
+
+
+def can_ask(args: Namespace) -> bool:
+    return not args.json and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str) -> str:
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()
+
+
+def ask_many(question: str) -> list[str]:
+    print(f"{question} (one a line; an empty line ends)", file=sys.stderr)
+    return list(iter(lambda: ask(" -"), ""))
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")

@@ -1,0 +1,19 @@
+"""The entry point. It imports next to nothing until it knows which command runs."""
+
+import os
+import sys
+
+from scp.cli.table import split_command
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    command, rest = split_command(arguments)
+    called_scp = argv is None and sys.argv[0].replace(os.sep, "/").rpartition("/")[2] in ("scp", "scp.exe")
+    if called_scp and (command is None or ":" in arguments[-1]):
+        from scp.cli.file_copy import hand_over_if_a_copy
+
+        hand_over_if_a_copy(arguments, names_a_command=command is not None)
+    from scp.cli.dispatch import dispatch
+
+    return dispatch(command, rest, arguments)

@@ -1,0 +1,56 @@
+"""What a command hands back, and how it is printed: results to stdout, warnings and failures to stderr."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.text import visible
+from scp.render.findings import findings_text
+
+REJECTED, USAGE, PENDING, CANNOT_WORK, PROVIDER_FAILED = 1, 2, 3, 4, 5
+
+_COLOURS = (
+    (re.compile(r"^ {4}- .*|^Rejected\b", re.MULTILINE), "31"),
+    (re.compile(r"^ {4}\+ .*|^Applied\b", re.MULTILINE), "32"),
+    (re.compile(r"^(?:Pending|Deferred)\b", re.MULTILINE), "33"),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    data: Doc
+    """The JSON result, without its findings."""
+    text: str = ""
+    findings: Sequence[Finding] = ()
+    exit_code: int = 0
+    in_text: Sequence[Finding] = field(default=(), kw_only=True)
+    """The findings that `text` already shows. The others go to stderr."""
+    coloured: bool = field(default=False, kw_only=True)
+
+
+def print_output(output: Output, *, as_json: bool) -> None:
+    if as_json:
+        print(
+            json.dumps({**output.data, "findings": [finding.stored() for finding in output.findings]}),
+            flush=True,
+        )
+        return
+    if output.text:
+        show(output.text, sys.stdout, coloured=output.coloured)
+    shown = set(output.in_text)
+    if rest := [finding for finding in output.findings if finding not in shown]:
+        show(findings_text(rest), sys.stderr, coloured=True)
+
+
+def show(text: str, stream: TextIO, *, coloured: bool = False) -> None:
+    text = visible(text.rstrip("\n"))
+    if coloured and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        for pattern, colour in _COLOURS:
+            text = pattern.sub(f"\x1b[{colour}m\\g<0>\x1b[0m", text)
+    print(text, file=stream, flush=True)

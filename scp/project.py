@@ -1,0 +1,150 @@
+"""The library's facade. It holds no rules: each method hands over to a room."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from scp.errors import InputError, UsageError
+from scp.model.canonical import canonical
+from scp.model.entry import Approval
+from scp.model.finding import Finding
+from scp.model.proposal import Proposal
+from scp.model.result import Result
+from scp.model.state import State
+from scp.render.findings import findings_text
+from scp.sessions import approvals
+from scp.sessions.close import close, propose
+from scp.sessions.create import Seed, init_project
+from scp.sessions.start import start
+from scp.sessions.submission import Route
+from scp.sessions.view import current_view
+from scp.sessions.workspace import Workspace
+from scp.store.opening import open_store
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Session:
+    """One piece of work by a model. Give it `prompt` or `messages`, and pass its reply to `close`."""
+
+    id: str
+    version: int
+    prompt: str = field(repr=False)
+    messages: list[dict[str, str]] = field(repr=False)
+    pack: str = field(repr=False)
+    findings: list[Finding]
+    _workspace: Workspace = field(repr=False, compare=False)
+
+    def close(self, reply: str, *, dry_run: bool = False) -> Result:
+        """Gate the reply's proposal and record it. After a rejection the session is still open."""
+        if not isinstance(reply, str):
+            raise UsageError(
+                f"The reply must be text, not {type(reply).__name__}.", fix="Pass the message's content."
+            )
+        return close(self._workspace, reply, Route("library", dry_run=dry_run), self.id)
+
+    async def aclose(self, reply: str, *, dry_run: bool = False) -> Result:
+        return await _off_the_loop(partial(self.close, reply, dry_run=dry_run))
+
+
+class Project:
+    """A project's memory. One instance can be shared by threads."""
+
+    def __init__(self, _workspace: Workspace) -> None:
+        self._workspace = _workspace
+
+    @classmethod
+    def open(cls, location: str | os.PathLike[str] = ".", *, name: str | None = None) -> "Project":
+        """Open the project at or above a folder, or the one called `name` at a database's URL."""
+        return cls(Workspace(open_store(location, name)))
+
+    @classmethod
+    def init(
+        cls,
+        location: str | os.PathLike[str] = ".",
+        state: Mapping[str, Any] | State | None = None,
+        *,
+        name: str | None = None,
+        policy: str | None = None,
+    ) -> "Project":
+        """Start a project. It never overwrites one, and with no `state` it adopts a bare state file."""
+        document = state.stored() if isinstance(state, State) else None if state is None else dict(state)
+        workspace, result = init_project(
+            location, None if document is None else Seed(document), name=name, policy=policy
+        )
+        if result.status == "rejected":
+            raise InputError(
+                f"The first state was rejected:\n{findings_text(result.findings)}", code="rejected"
+            )
+        return cls(workspace)
+
+    @property
+    def state(self) -> State:
+        """The current state, read afresh. Changing the copy changes nothing."""
+        return State.model_validate_json(canonical(current_view(self._workspace).state))
+
+    def start(
+        self, task: str | None = None, *, agent: str | None = None, budget: int | None = None
+    ) -> Session:
+        """Open a session, with a prompt that holds the pack and what bears on the task."""
+        started = start(self._workspace, task, agent=agent, budget=budget)
+        prompt = started.prompt
+        messages = [
+            {"role": "system", "content": prompt.stable + prompt.changing},
+            {"role": "user", "content": prompt.request},
+        ]
+        version, pack = started.briefing.view.head.version, started.briefing.pack.text
+        return Session(
+            started.session, version, prompt.text, messages, pack, started.findings, self._workspace
+        )
+
+    def propose(
+        self, proposal: Mapping[str, Any] | Proposal | str, *, agent: str | None = None, dry_run: bool = False
+    ) -> Result:
+        """Gate a proposal and record it. Unless it names a session, it is against the current version."""
+        if isinstance(proposal, Proposal):
+            proposal = proposal.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        raw = dict(proposal) if isinstance(proposal, Mapping) else proposal
+        return propose(self._workspace, raw, Route("library", agent, dry_run=dry_run))
+
+    def review(self) -> list[dict[str, Any]]:
+        """The proposals that wait, each with its `id`, and the `changes` and `findings` it would have now."""
+        return [waiting.stored() for waiting in approvals.review(self._workspace)]
+
+    def approve(self, pending_id: str) -> Result:
+        """Apply a pending proposal on a person's word. Never offer this to a model as a tool."""
+        return approvals.approve(
+            self._workspace, pending_id, Approval(by=self._workspace.author, how="library")
+        )
+
+    def reject(self, pending_id: str, *, reason: str | None = None) -> Result:
+        """Refuse a pending proposal. The journal records the refusal."""
+        return approvals.reject(self._workspace, pending_id, reason)
+
+    async def astart(
+        self, task: str | None = None, *, agent: str | None = None, budget: int | None = None
+    ) -> Session:
+        return await _off_the_loop(partial(self.start, task, agent=agent, budget=budget))
+
+    async def apropose(
+        self, proposal: Mapping[str, Any] | Proposal | str, *, agent: str | None = None, dry_run: bool = False
+    ) -> Result:
+        return await _off_the_loop(partial(self.propose, proposal, agent=agent, dry_run=dry_run))
+
+    async def areview(self) -> list[dict[str, Any]]:
+        return await _off_the_loop(self.review)
+
+    async def aapprove(self, pending_id: str) -> Result:
+        return await _off_the_loop(partial(self.approve, pending_id))
+
+    async def areject(self, pending_id: str, *, reason: str | None = None) -> Result:
+        return await _off_the_loop(partial(self.reject, pending_id, reason=reason))
+
+
+async def _off_the_loop(call: Callable[[], T]) -> T:
+    import asyncio
+
+    return await asyncio.to_thread(call)

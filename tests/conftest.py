@@ -1,0 +1,75 @@
+import io
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from scp import Project
+from scp.cli.main import main
+from tests.kit import LIBRARY, Ran, git
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("deep", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+# Tests see no settings of the person who runs them, and cannot reach a real provider by accident.
+for name in list(os.environ):
+    if (
+        name in ("SCP_STORE", "SCP_PROJECT", "SCP_AGENT", "SCP_LOG")
+        or name.endswith("_API_KEY")
+        or name[:4] == "GIT_"
+    ):
+        del os.environ[name]
+os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", SCP_AUTHOR="tester", SCP_DEBUG="1")
+for role in ("AUTHOR", "COMMITTER"):
+    os.environ.update({f"GIT_{role}_NAME": "tester", f"GIT_{role}_EMAIL": "tester@example.com"})
+# The commands under test are the ones installed beside this Python.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture
+def root(tmp_path):
+    """An empty git repository."""
+    folder = tmp_path / "library"
+    folder.mkdir()
+    git(folder, "init", "-q", "-b", "main")
+    return folder
+
+
+@pytest.fixture
+def project(root):
+    """The village library at v5, in `root`."""
+    return Project.init(root, state=LIBRARY)
+
+
+@pytest.fixture
+def scp(root, monkeypatch, capsys):
+    """Runs the command line in this process, from `root`."""
+    monkeypatch.chdir(root)
+
+    def run(*arguments, stdin=b""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return Ran(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Outside test data, which is not part of the project."""
+    folder = Path(os.environ.get("SCP_SHARED") or "/nonexistent")
+    if not folder.is_dir():
+        pytest.skip("SCP_SHARED does not name the folder of outside test data")
+    return folder.resolve()
