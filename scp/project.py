@@ -1,5 +1,6 @@
 """The library's facade. It holds no rules: each method hands over to a room."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from scp.model.proposal import Proposal
 from scp.model.result import Result
 from scp.model.state import State
 from scp.render.findings import findings_text
+from scp.retrieval.search import search
 from scp.sessions import approvals
 from scp.sessions.close import close, propose
 from scp.sessions.create import Seed, init_project
@@ -44,7 +46,7 @@ class Session:
             raise UsageError(
                 f"The reply must be text, not {type(reply).__name__}.", fix="Pass the message's content."
             )
-        return close(self._workspace, reply, Route("library", dry_run=dry_run), self.id)
+        return _own(close(self._workspace, reply, Route("library", dry_run=dry_run), self.id))
 
     async def aclose(self, reply: str, *, dry_run: bool = False) -> Result:
         return await _off_the_loop(partial(self.close, reply, dry_run=dry_run))
@@ -108,17 +110,23 @@ class Project:
         if isinstance(proposal, Proposal):
             proposal = proposal.model_dump(mode="json", by_alias=True, exclude_unset=True)
         raw = dict(proposal) if isinstance(proposal, Mapping) else proposal
-        return propose(self._workspace, raw, Route("library", agent, dry_run=dry_run))
+        return _own(propose(self._workspace, raw, Route("library", agent, dry_run=dry_run)))
+
+    def search(self, text: str, *, limit: int = 5, semantic: bool = False) -> list[dict[str, Any]]:
+        """Decisions and artifact sections, best first, each with `id`, `title`, `status` and `score`."""
+        view = current_view(self._workspace)
+        semantic = semantic or view.config.settings.search.semantic
+        hits = search(self._workspace.store, view.head, view.state, text, limit=limit, semantic=semantic)
+        return [hit.stored() for hit in hits]
 
     def review(self) -> list[dict[str, Any]]:
         """The proposals that wait, each with its `id`, and the `changes` and `findings` it would have now."""
-        return [waiting.stored() for waiting in approvals.review(self._workspace)]
+        return _own([waiting.stored() for waiting in approvals.review(self._workspace)])
 
     def approve(self, pending_id: str) -> Result:
         """Apply a pending proposal on a person's word. Never offer this to a model as a tool."""
-        return approvals.approve(
-            self._workspace, pending_id, Approval(by=self._workspace.author, how="library")
-        )
+        approval = Approval(by=self._workspace.author, how="library")
+        return _own(approvals.approve(self._workspace, pending_id, approval))
 
     def reject(self, pending_id: str, *, reason: str | None = None) -> Result:
         """Refuse a pending proposal. The journal records the refusal."""
@@ -134,6 +142,9 @@ class Project:
     ) -> Result:
         return await _off_the_loop(partial(self.propose, proposal, agent=agent, dry_run=dry_run))
 
+    async def asearch(self, text: str, *, limit: int = 5, semantic: bool = False) -> list[dict[str, Any]]:
+        return await _off_the_loop(partial(self.search, text, limit=limit, semantic=semantic))
+
     async def areview(self) -> list[dict[str, Any]]:
         return await _off_the_loop(self.review)
 
@@ -142,6 +153,11 @@ class Project:
 
     async def areject(self, pending_id: str, *, reason: str | None = None) -> Result:
         return await _off_the_loop(partial(self.reject, pending_id, reason=reason))
+
+
+def _own(value: T) -> T:
+    """The caller's own copy. Changes hold the very items that the engine keeps."""
+    return copy.deepcopy(value)
 
 
 async def _off_the_loop(call: Callable[[], T]) -> T:

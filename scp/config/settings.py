@@ -5,6 +5,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from scp.config.audit import AuditSettings
+from scp.config.handoffs import HandoffSettings
+from scp.config.models import ModelSettings
+from scp.config.planning import PlanningSettings
+from scp.config.search import SearchSettings
 from scp.model.base import Frozen, ProjectPath, Text
 
 
@@ -33,3 +37,7 @@ class Settings(Frozen):
     store: Text | None = Field(None, description="A SQLite or PostgreSQL URL that holds the project.")
     project: Text | None = Field(None, description="The project's name in that database.")
     audit: AuditSettings = Field(default_factory=AuditSettings)
+    search: SearchSettings = Field(default_factory=SearchSettings)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    handoffs: HandoffSettings = Field(default_factory=HandoffSettings)
+    planning: PlanningSettings = Field(default_factory=PlanningSettings)

@@ -38,6 +38,12 @@ def changing_text(state: Doc, selection: Selection, *, brief: bool = True) -> st
     return _plain(state, selection, range(STABLE_SECTIONS.stop, 11), brief) + f"End of {title(state)}\n"
 
 
+def section_texts(state: Doc, selection: Selection) -> dict[str, str]:
+    """The prompt's text for each numbered section, by its title."""
+    texts = {number: _plain(state, selection, range(number, number + 1)) for number in layout.TITLES}
+    return {layout.TITLES[number].split(" (")[0]: text for number, text in texts.items()}
+
+
 def pack_page(state: Doc, decision_link: Callable[[Doc], str]) -> str:
     """The page in the repository. Long lists keep their newest items, and next actions their first."""
     selection = {

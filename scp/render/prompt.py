@@ -15,7 +15,7 @@ from scp.render.describe import describe
 from scp.render.findings import findings_text
 
 _PENDING_SHOWN = 3
-_CHANGES_SHOWN = 4
+_CHANGES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,9 @@ def pending_block(pending: Sequence[Pending]) -> str:
     if not pending:
         return ""
     lines = ["PENDING, NOT APPROVED (the pack still holds; do not propose these again)"]
+    width = 200 // min(len(pending), _PENDING_SHOWN)
     for proposal in pending[-_PENDING_SHOWN:]:
-        changes = [clip(describe(change), 140) for change in proposal.changes[:_CHANGES_SHOWN]]
+        changes = [clip(describe(change), width) for change in proposal.changes[:_CHANGES_SHOWN]]
         more = len(proposal.changes) - len(changes)
         lines.append(f"- {proposal.id}: {'; '.join(changes)}" + (f"; {more} more" if more else ""))
     if len(pending) > _PENDING_SHOWN:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scp import events
-from scp.errors import DamagedError, UsageError
+from scp.errors import DamagedError, StoreError, UsageError
 from scp.model.canonical import Doc
 from scp.model.finding import Finding, from_error
 from scp.model.ids import IdPool
-from scp.render.budget import Pack, fit_pack, pinned_tokens
+from scp.render.budget import Pack, fit_pack, pinned_tokens, weight
 from scp.render.prompt import Prompt, bootstrap_prompt, pending_block
 from scp.render.tokens import estimate_tokens
-from scp.sessions.tickets import Ticket, Tickets
+from scp.sessions.relevance import relevant_block, relevant_to
+from scp.sessions.shared_tickets import tickets_of
+from scp.sessions.tickets import Ticket
 from scp.sessions.view import View, current_view
 from scp.sessions.workspace import Workspace, new_id
 
@@ -50,7 +52,14 @@ class Started:
         }
 
 
-def brief(workspace: Workspace, task: str | None = None, budget: int | None = None) -> Briefing:
+def brief(
+    workspace: Workspace,
+    task: str | None = None,
+    budget: int | None = None,
+    *,
+    semantic: bool = False,
+    progress: bool = False,
+) -> Briefing:
     """It opens no session."""
     if budget is not None and budget < 1:
         raise UsageError("The budget must be a positive number of tokens.")
@@ -66,7 +75,11 @@ def brief(workspace: Workspace, task: str | None = None, budget: int | None = No
     except DamagedError as error:
         waiting = []
         findings.append(from_error(error).model_copy(update={"severity": "warning"}))
-    return Briefing(view, fit_pack(view.state, budget), [pending_block(waiting)], [], findings)
+    relevant = relevant_to(workspace.store, view, task, semantic=semantic, progress=progress)
+    pack, pending = fit_pack(view.state, budget, relevant.preferred), pending_block(waiting)
+    retrieved = relevant_block(relevant, view, pack, view.config.settings.search.budget - weight(pending))
+    decisions = [hit.id for hit in relevant.decisions]
+    return Briefing(view, pack, [retrieved, pending], decisions, [*findings, *relevant.findings])
 
 
 def start(
@@ -75,12 +88,14 @@ def start(
     *,
     agent: str | None = None,
     budget: int | None = None,
+    semantic: bool = False,
+    progress: bool = False,
     instructions: str | None = None,
     blocks: Sequence[str] = (),
     purpose: Doc | None = None,
 ) -> Started:
     """`instructions` replace the rules and the reply format; `blocks` go before the task."""
-    briefing = brief(workspace, task, budget)
+    briefing = brief(workspace, task, budget, semantic=semantic, progress=progress)
     view, findings = briefing.view, list(briefing.findings)
     ticket = Ticket(
         id=new_id("s", 8),
@@ -94,10 +109,10 @@ def start(
         purpose=purpose or {},
     )
     try:
-        Tickets(workspace.store.local).save(ticket)
-    except OSError as error:
-        message = f"The session cannot be noted in {workspace.store.local}: {error.strerror}."
-        fix = "Make the folder writable before you close the session."
+        tickets_of(workspace.store).save(ticket)
+    except (OSError, StoreError) as error:
+        message = f"The session cannot be noted: {error}"
+        fix = "Make the project writable before you close the session."
         findings.append(Finding(code="session_not_saved", severity="warning", message=message, fix=fix))
     ids = IdPool(view.state, view.head.entry.retired)
     prompt = bootstrap_prompt(briefing.pack, [*briefing.blocks, *blocks], ids, ticket.id, task, instructions)

@@ -8,6 +8,7 @@ from scp.model import sections as s
 from scp.model.text import count, one_line
 from scp.render.describe import place_name
 from scp.render.lines import item_line
+from scp.render.pack import section_texts
 from scp.render.tokens import estimate_tokens
 from scp.sessions.start import brief
 
@@ -39,12 +40,22 @@ def run(args: Namespace) -> Output:
                 *(f"  {item_line(section, item, brief=True)}" for item in found[:_SHOWN]),
             ]
             lines += [f"  and {len(found) - _SHOWN:,} more: scp show"] if len(found) > _SHOWN else []
-    lines += ["", f"The pack takes about {tokens} of {budget} tokens."]
+    shares = {
+        title: estimate_tokens(text) for title, text in section_texts(state, briefing.pack.selection).items()
+    }
+    left_out = sum(briefing.pack.omitted.values())
+    lines += [
+        "",
+        f"The pack takes about {tokens} of {budget} tokens"
+        + (f", leaving out {count(left_out, 'item')}" if left_out else ""),
+    ]
+    lines += [f"  {size:>4}  {title}" for title, size in shares.items()]
     lines += [f"Waiting: {count(len(waiting), 'proposal')}. Next: scp review"] if waiting else []
     data = {
         **{key: state[key] for key in ("name", "version", "updated", "objective")},
         "counts": counts,
         "pending": waiting,
-        "tokens": {"pack": tokens, "budget": budget},
+        "tokens": {"pack": tokens, "budget": budget, "sections": shares},
+        "omitted": briefing.pack.omitted,
     }
     return Output(data, "\n".join(lines), briefing.findings)

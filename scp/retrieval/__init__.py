@@ -1,0 +1,1 @@
+"""Finding the decisions and artifact sections that bear on a task."""
