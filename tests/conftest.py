@@ -26,7 +26,7 @@ for name in list(os.environ):
     if (
         name in ("SCP_STORE", "SCP_PROJECT", "SCP_AGENT", "SCP_LOG")
         or name.endswith("_API_KEY")
-        or name[:4] == "GIT_"
+        or name.startswith(("GIT_", "PG"))
     ):
         del os.environ[name]
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", SCP_AUTHOR="tester", SCP_DEBUG="1")
@@ -34,6 +34,12 @@ for role in ("AUTHOR", "COMMITTER"):
     os.environ.update({f"GIT_{role}_NAME": "tester", f"GIT_{role}_EMAIL": "tester@example.com"})
 # The commands under test are the ones installed beside this Python.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """A database's local files stay out of the home folder."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture

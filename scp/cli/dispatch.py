@@ -11,10 +11,12 @@ from scp import __version__
 from scp.cli.output import CANNOT_WORK, PROVIDER_FAILED, USAGE, Output, print_output
 from scp.cli.table import COMMANDS, GROUPS, module_name
 from scp.errors import ProviderError, ScpError, UsageError
+from scp.store.address import without_passwords
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = without_passwords(message)
         raise UsageError(
             f"{message[0].upper()}{message[1:]}.", fix=f"`{self.prog} --help` shows the options."
         )
@@ -41,7 +43,8 @@ def dispatch(command: str | None, rest: list[str], arguments: list[str]) -> int:
             raise
         fix = "This is a fault in scp. Set SCP_DEBUG=1 to see where, and please report it."
         output = _failure(
-            ScpError(f"{type(error).__name__}: {error}", fix=fix, code="internal_error"), CANNOT_WORK
+            ScpError(without_passwords(f"{type(error).__name__}: {error}"), fix=fix, code="internal_error"),
+            CANNOT_WORK,
         )
     try:
         print_output(output, as_json="--json" in arguments)
@@ -115,7 +118,7 @@ def _without_a_command(words: list[str], arguments: list[str]) -> Output:
         if near
         else "`scp --help` lists them."
     )
-    raise UsageError(f"There is no command `{typed[:60]}`.", fix=fix)
+    raise UsageError(f"There is no command `{without_passwords(typed)[:60]}`.", fix=fix)
 
 
 def overview(only: list[str]) -> str:

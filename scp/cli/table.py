@@ -10,6 +10,8 @@ GROUPS = {
     },
     "Set up": {
         "init": "Start a project here",
+        "import": "Bring in decision records, memory files or a Resume Pack",
+        "install": "Wire the project into an agent host, git or GitHub",
         "demo": "Watch the gate at work in a temporary project",
         "template": "Print a blank pack, a blank decision or the closeout prompt",
         "schema": "Print the JSON Schema of a stored format",
@@ -17,6 +19,7 @@ GROUPS = {
     },
     "Look things up": {
         "show": "Print the state, or one item in full",
+        "search": "Find decisions and artifact sections",
         "why": "Tell the history and the reasons behind an ID",
         "log": "List the versions",
         "diff": "Show what changed between two versions",
@@ -29,9 +32,34 @@ GROUPS = {
         "reject": "Refuse a pending proposal",
         "revert": "Undo one version",
     },
-    "Repair": {
+    "Check": {
+        "check": "Verify the journal, the state, the documents and the code",
+        "audit": "Check everything, and report drift",
+    },
+    "Run a model": {
+        "session run": "Start, call a model, gate its reply and repair it",
+        "models": "Show routing profiles, a model choice or the cached prefix",
+        "mcp": "Serve the project to an agent over MCP",
+        "hook": "Answer an agent host's hook (scp install sets these up)",
+    },
+    "Hand work over": {
+        "session pause": "Write down where a task stands",
+        "session resume": "Pick a paused task up again",
+        "export": "Write a Resume Pack for another tool or a person",
+        "validate": "Check a Resume Pack",
+        "savepoint": "Save, restore or absorb an agent's savepoint",
+    },
+    "Plan": {
+        "plan": "Plan a phase",
+        "preview": "Foresee a phase, the order of phases or the milestone",
+        "survey": "Describe the repository",
+        "tools": "List tools, and recommend some for a phase",
+    },
+    "Repair and move": {
+        "merge": "Join two branches' versions, and apply deferred proposals",
         "reconcile": "Put a hand edit of the state through the gate, or drop it",
         "render": "Write the pack, the decisions and the changelog again",
+        "store": "Copy a project between files and a database, or set its policy there",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}

@@ -52,7 +52,7 @@ class Review:
 
     @cached_property
     def records(self) -> dict[str, Record]:
-        return {record.id: record for record in self.draft.records}
+        return {record.id: record for record in reversed(self.draft.records)}
 
     @cached_property
     def grounds(self) -> dict[str, Record]:

@@ -56,9 +56,7 @@ def split(text: str) -> Sections:
                 fence = marks[1]
             elif marks[1].startswith(fence) and not marks[2].strip():
                 fence = None
-        sections.parts[-1][1].append(
-            line if fence or "</" not in line else _CLOSING_TAG.sub("", line.rstrip())
-        )
+        sections.parts[-1][1].append(line if fence or "</" not in line else _CLOSING_TAG.sub("", line))
     sections.ends_in_thought, sections.ends_in_fence = bool(thought), bool(fence)
     return sections
 

@@ -1,0 +1,77 @@
+import asyncio
+import json
+import logging
+import threading
+
+import pytest
+
+from scp import Project, Proposal, ScpError
+from scp.store.files import FileStore
+from tests.kit import add, patch, reply
+
+RISK = patch(add("/risks/-", "Damp"))
+
+
+def test_a_round_trip_prints_nothing(project, root, capfd):
+    session = Project.open(root).start(task="Add renewals")
+    assert [message["role"] for message in session.messages] == ["system", "user"]
+    result = session.close(reply(RISK, "Renewals work."))
+    assert (session.version, result.status, result.version, result.work_output) == (
+        5,
+        "applied",
+        6,
+        "Renewals work.",
+    )
+    assert capfd.readouterr() == ("", "")
+
+
+def test_errors_derive_from_one_class(tmp_path, project):
+    with pytest.raises(ScpError, match="scp init"):
+        Project.open(tmp_path)
+    with pytest.raises(ScpError, match="must be text"):
+        project.start().close(None)
+
+
+def test_a_proposal_may_be_a_model_and_the_state_is_a_copy(project):
+    assert project.propose(Proposal.model_validate(patch(add("/extensions/x", [None])))).status == "applied"
+    project.state.extensions["x"].append(1)
+    assert project.state.extensions == {"x": [None]}
+
+
+def test_a_result_shares_nothing_with_the_engine(project):
+    project.propose(RISK).changes[0].after["text"] = "Spoiled"
+    assert project.state.risks[0].text == "Damp"
+
+
+def test_awaiting_does_not_block_the_loop(project, root):
+    locked, release = threading.Event(), threading.Event()
+
+    def hold_the_lock():
+        with FileStore(root).locked():
+            locked.set()
+            release.wait(30)
+
+    async def main():
+        session = await project.astart()
+        threading.Thread(target=hold_the_lock).start()
+        locked.wait(30)
+        closing = asyncio.create_task(session.aclose(reply(RISK)))
+        await asyncio.sleep(0.05)
+        assert not closing.done()
+        release.set()
+        return await closing
+
+    assert asyncio.run(main()).status == "applied"
+
+
+def test_events_are_silent_unless_asked_and_never_hold_the_reply(project, caplog):
+    caplog.set_level(logging.DEBUG)
+    project.start()
+    assert caplog.records == []
+    caplog.set_level(logging.INFO, logger="scp")
+    project.start().close(reply(RISK, "Private words"))
+    assert [json.loads(record.message)["event"] for record in caplog.records] == [
+        "session.started",
+        "proposal.applied",
+    ]
+    assert "Private" not in caplog.text and "Damp" not in caplog.text
