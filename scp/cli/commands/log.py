@@ -1,10 +1,12 @@
-"""List the versions, newest first, with what each one changed."""
+"""List the versions, newest first, with what each one changed and what its model run used."""
 
 from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import workspace_of
 from scp.cli.output import Output
 from scp.cli.versions import entry_data, entry_heading
+from scp.llm.ledger import unrecorded_runs
+from scp.llm.usage import runs_of, summed, total_usage, usage_line
 from scp.model.text import one_line
 from scp.render.changelog import summary_lines
 
@@ -16,14 +18,22 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    store = workspace_of(args).store
-    head = store.load()
-    entries = list(store.walk(head.entry.hash, limit=args.limit if args.limit > 0 else None))
+    workspace = workspace_of(args)
+    head = workspace.store.load()
+    entries = list(workspace.store.walk(head.entry.hash, limit=args.limit if args.limit > 0 else None))
     lines = []
     for entry in entries:
         lines += [entry_heading(entry), *(f"  {one_line(line)}" for line in summary_lines(entry))]
+        lines += [f"  Used {usage_line(usage)}" for usage in runs_of(entry)]
     if entries[-1].parents:
         lines.append("There are earlier versions: scp log --limit 0")
-    return Output(
-        {"version": head.version, "entries": list(map(entry_data, entries))}, "\n".join(lines), head.notices
-    )
+    total, unrecorded = total_usage(entries), summed(unrecorded_runs(workspace))
+    totals = {"These versions used": total, "In no version, this machine used": unrecorded}
+    lines += [f"{label} {usage_line(usage)}" for label, usage in totals.items() if usage["runs"]]
+    data = {
+        "version": head.version,
+        "entries": list(map(entry_data, entries)),
+        "usage": total,
+        "unrecorded_usage": unrecorded,
+    }
+    return Output(data, "\n".join(lines), head.notices)

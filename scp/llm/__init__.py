@@ -1,0 +1,1 @@
+"""Calling a model: routing, retries, caps, the run-and-repair loop. Only `library` imports litellm."""

@@ -1,0 +1,50 @@
+"""One question to a model, outside any session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scp.errors import ProviderError
+from scp.llm.caller import Caller
+from scp.llm.endpoint import endpoint_for
+from scp.llm.ledger import note_spending
+from scp.llm.routing import Hints, chosen_model
+from scp.model.canonical import Doc, strings
+from scp.render.tokens import estimate_tokens
+from scp.sessions.close import save_reply
+from scp.sessions.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    usage: Doc
+
+
+def ask(
+    workspace: Workspace,
+    messages: Sequence[Doc],
+    *,
+    model: str | None,
+    api_base: str | None = None,
+    schema: Doc | None = None,
+) -> Answer:
+    """A whole reply, or a ProviderError. Recording the answer's usage is left to whoever asked."""
+    settings = workspace.store.config().settings.models
+    hints = Hints(estimate_tokens("\n".join(strings(list(messages)))))
+    caller = Caller(endpoint_for(chosen_model(settings, model, hints)[0], api_base, settings), settings)
+    try:
+        return Answer(whole_reply(caller, messages, schema), caller.usage)
+    except (ProviderError, KeyboardInterrupt) as error:
+        note_spending(workspace, caller.usage, getattr(error, "code", "interrupted"))
+        saved, _ = save_reply(workspace, caller.last.text)
+        if saved and isinstance(error, ProviderError):
+            error.message += f" What arrived is kept in {saved}."
+        raise
+
+
+def whole_reply(caller: Caller, messages: Sequence[Doc], schema: Doc | None) -> str:
+    received = caller.call(messages, schema)
+    if received.finish == "length":
+        fix = "Raise max_tokens or the cap, under [models] in scp.toml."
+        raise ProviderError("The reply was cut off at its token limit.", fix=fix, code="truncated_reply")
+    return received.text

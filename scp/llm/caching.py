@@ -1,0 +1,60 @@
+"""The stable prefix: sending it so that providers cache it, and knowing whether they still have it."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from scp.model.canonical import Doc
+from scp.render.prompt import Prompt
+from scp.render.tokens import estimate_tokens
+from scp.store.disk import local_folder, replace_file
+
+WARM_SECONDS = 300
+_NOTE = "last-prefix"
+
+
+def messages_for(prompt: Prompt, *, marked: bool) -> list[Doc]:
+    """The stable prefix is a message of its own, so nothing that changes comes before its end."""
+    block = {"type": "text", "text": prompt.stable, "cache_control": {"type": "ephemeral"}}
+    return [
+        {"role": "system", "content": [block] if marked else prompt.stable},
+        {"role": "user", "content": f"{prompt.changing.lstrip()}\n{prompt.request}"},
+    ]
+
+
+def prefix_report(prompt: Prompt, pack_stable: str) -> Doc:
+    blocks = [
+        ("rules and reply format", prompt.stable.removesuffix(pack_stable), True),
+        ("objective, scope, constraints, invariants", pack_stable, True),
+        ("rest of the pack", prompt.changing, False),
+        ("session and task", prompt.request, False),
+    ]
+    return {
+        "blocks": [{"name": name, **_size(text), "cache": cached} for name, text, cached in blocks],
+        **_size(prompt.stable),
+        "sha256": _hash(prompt),
+    }
+
+
+def is_warm(local: Path, prompt: Prompt) -> bool:
+    """Whether this machine sent the same prefix in the last five minutes."""
+    with suppress(OSError):
+        note = local / _NOTE
+        return (
+            note.read_bytes() == _hash(prompt).encode() and time.time() - note.stat().st_mtime < WARM_SECONDS
+        )
+    return False
+
+
+def note_sent(local: Path, prompt: Prompt) -> None:
+    with suppress(OSError):
+        replace_file(local_folder(local) / _NOTE, _hash(prompt).encode())
+
+
+def _size(text: str) -> Doc:
+    return {"bytes": len(text.encode()), "tokens": estimate_tokens(text)}
+
+
+def _hash(prompt: Prompt) -> str:
+    return hashlib.sha256(prompt.stable.encode()).hexdigest()

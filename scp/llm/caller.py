@@ -1,0 +1,147 @@
+"""A run's calls to one model: retried, counted, and held to one deadline and one cap."""
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from scp import events
+from scp.config.models import ModelSettings
+from scp.errors import ProviderError, UsageError
+from scp.llm.endpoint import Endpoint
+from scp.llm.failures import asked_wait, failure_of, is_worth_retrying, status_of
+from scp.llm.library import load_litellm
+from scp.llm.prices import cost_of, longest_reply
+from scp.llm.request import OnText, Received, request
+from scp.llm.usage import dollars, run_usage
+from scp.model.canonical import Doc, canonical, strings
+from scp.render.tokens import estimate_tokens
+
+_FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
+_SHORTEST_REPLY = 16
+
+
+@dataclass
+class Caller:
+    endpoint: Endpoint
+    settings: ModelSettings
+    on_progress: Callable[[str], None] = lambda _: None
+    calls: list[Doc] = field(default_factory=list, init=False)
+    """The usage of each call that was answered."""
+    last: Received = field(default_factory=Received, init=False)
+    """What the latest request brought, however it ended."""
+
+    def __post_init__(self) -> None:
+        if self.settings.cost_cap and self._cost() is None:
+            raise UsageError(
+                f"The cost cannot be capped, since the price of {self.endpoint.model} is not known.",
+                fix="Give its price under [models.prices] in scp.toml, or cap tokens instead.",
+            )
+        self._ends_at = time.monotonic() + self.settings.deadline
+        # A server of the user's own is in no table, so it is simply tried.
+        self._takes_schemas = bool(self.endpoint.api_base) or load_litellm().supports_response_schema(
+            self.endpoint.model
+        )
+
+    @property
+    def usage(self) -> Doc:
+        return run_usage(self.endpoint.model, self.calls)
+
+    def call(
+        self, messages: Sequence[Doc], schema: Doc | None = None, on_text: OnText | None = None
+    ) -> Received:
+        """A reply that ended normally, or with `finish` set to `length`. Anything else is a ProviderError."""
+        retries = 0
+        while True:
+            constraint = schema if self._takes_schemas else None
+            received = self._request(messages, constraint, on_text)
+            if (failure := failure_of(received, self.endpoint)) is None:
+                return received
+            events.emit("model.failed", model=self.endpoint.model, code=failure.code)
+            refused = received.error and status_of(received.error) in (400, 422)
+            if constraint and refused and failure.code == "provider_failed":
+                self._takes_schemas = False
+                self.on_progress(f"{self.endpoint.place} refused the JSON Schema. Asking without it.")
+                continue
+            if not (received.error and is_worth_retrying(received)) or retries == self.settings.retries:
+                raise failure
+            backoff = min(_FIRST_WAIT * 2**retries, _LONGEST_WAIT) * random.uniform(0.5, 1)
+            wait = backoff if (asked := asked_wait(received.error)) is None else asked
+            if time.monotonic() + wait >= self._ends_at:
+                failure.message += f" Waiting {wait:,.0f} s for another try would pass the deadline."
+                raise failure
+            retries += 1
+            self.on_progress(f"{failure.message} Retry {retries} of {self.settings.retries} in {wait:.1f} s.")
+            time.sleep(wait)
+
+    def _request(self, messages: Sequence[Doc], schema: Doc | None, on_text: OnText | None) -> Received:
+        self.last = received = Received()
+        if time.monotonic() >= self._ends_at:
+            received.error = TimeoutError()
+            return received
+        size = estimate_tokens("\n".join([*strings(list(messages)), canonical(schema) if schema else ""]))
+        constraint = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": True, "schema": schema},
+        }
+        arguments = {
+            "model": self.endpoint.model,
+            "api_base": self.endpoint.api_base,
+            "api_key": self.endpoint.api_key,
+            "messages": list(messages),
+            "max_tokens": self._room_for_reply(size),
+            "temperature": self.settings.temperature,
+            "response_format": schema and constraint,
+            "max_retries": 0,
+            "num_retries": 0,
+            "drop_params": True,
+        }
+        try:
+            request({k: v for k, v in arguments.items() if v is not None}, self._ends_at, received, on_text)
+        finally:
+            if received.pieces or received.finish or getattr(received.usage, "total_tokens", 0):
+                self.calls.append(self._counted(received, size))
+                events.emit("model.called", model=self.endpoint.model, **self.calls[-1])
+        return received
+
+    def _room_for_reply(self, prompt: int) -> int | None:
+        """A cap holds because the provider is never allowed a reply that would pass it."""
+        spent, rooms = self.usage, {}
+        if cap := self.settings.token_cap:
+            rooms[f"{cap:,} tokens"] = cap - spent["input_tokens"] - spent["output_tokens"] - prompt
+        if budget := self.settings.cost_cap:
+            # Writing to a cache can cost more than plain input.
+            asking = max(self._cost(sent=prompt) or 0, self._cost(sent=prompt, stored=prompt) or 0)
+            left = budget - spent["cost"] - asking
+            each = (self._cost(sent=prompt, received=1) or 0) - (self._cost(sent=prompt) or 0)
+            if each > 0 or left < 0:
+                rooms[dollars(budget)] = int(left / each) if each > 0 else 0
+        for name, room in rooms.items():
+            if room < _SHORTEST_REPLY:
+                message = f"The next call (about {prompt:,} tokens in) would pass the cap of {name}."
+                raise ProviderError(message, fix="Raise the cap.", code="cap_reached")
+        if not rooms:
+            return self.settings.max_tokens
+        return min(
+            filter(None, [*rooms.values(), self.settings.max_tokens, longest_reply(self.endpoint.model)])
+        )
+
+    def _counted(self, received: Received, prompt: int) -> Doc:
+        """Missing usage reads as zeros, and a broken stream has none. Both are estimated."""
+        usage = received.usage
+        reported = bool(getattr(usage, "prompt_tokens", 0))
+        sent = usage.prompt_tokens if reported else prompt
+        output = usage.completion_tokens if reported else estimate_tokens(received.text)
+        cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0
+        stored = getattr(usage, "cache_creation_input_tokens", 0) or 0
+        return {
+            "input_tokens": sent,
+            "output_tokens": output,
+            "cached_tokens": cached,
+            "attempts": 1,
+            "cost": self._cost(sent=sent, received=output, cached=cached, stored=stored),
+            "estimated": not reported,
+        }
+
+    def _cost(self, **tokens: int) -> float | None:
+        return cost_of(self.endpoint.model, self.settings, **tokens)

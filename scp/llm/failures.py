@@ -1,0 +1,114 @@
+"""Telling a provider's failures apart, and saying them plainly."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from scp.errors import ProviderError
+from scp.llm.endpoint import OWN_KEY, Endpoint
+from scp.llm.request import Received
+from scp.model.text import clip, one_line
+
+_NORMAL_ENDS = {"stop", "end_turn", "stop_sequence", "complete", "completed", "eos", "eos_token", "tool_use"}
+_LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(?::| -) )+")
+
+
+def failure_of(received: Received, endpoint: Endpoint) -> ProviderError | None:
+    """None for a reply that ended normally or at its token limit."""
+    if received.error is not None:
+        return _from_error(received.error, received, endpoint)
+    ending = (received.native_finish or received.finish or "").lower()
+    if received.finish == "content_filter" or ending == "refusal":
+        message = f"{endpoint.place} filtered or refused the reply."
+        return ProviderError(message, fix="Reword the task, or use another model.", code="reply_filtered")
+    if received.finish == "length":
+        return None
+    if not received.text.strip():
+        return ProviderError(f"{endpoint.place} sent an empty reply.", fix="Try again.", code="empty_reply")
+    if received.finish is None or ending not in _NORMAL_ENDS:
+        why = f"the reason `{clip(one_line(ending), 40)}`" if ending else "no finish reason"
+        return ProviderError(
+            f"{endpoint.place} ended the reply with {why}.", fix="Try again.", code="broken_reply"
+        )
+    return None
+
+
+def is_worth_retrying(received: Received) -> bool:
+    """Rate limits and server errors. Once text has arrived it is paid for, and is not bought again."""
+    if received.error is None or received.pieces or "insufficient_quota" in str(received.error):
+        return False
+    status = status_of(received.error) or 0
+    return status == 429 or status >= 500
+
+
+def status_of(error: Exception) -> int | None:
+    """The status that the server really sent. litellm also says 500 when nothing answered."""
+    for cause in _chain(error):
+        if "HTTPStatusError" in _kinds(cause):
+            return int(cause.response.status_code)  # type: ignore[attr-defined]
+    return None
+
+
+def asked_wait(error: Exception) -> float | None:
+    """The seconds in a Retry-After header."""
+    for cause in _chain(error):
+        value = getattr(getattr(cause, "response", None), "headers", {}).get("retry-after")
+        with suppress(ValueError, TypeError):
+            return max(0.0, float(value))
+        with suppress(ValueError, TypeError):
+            return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    return None
+
+
+def _from_error(error: Exception, received: Received, endpoint: Endpoint) -> ProviderError:
+    kinds = {kind for cause in _chain(error) for kind in _kinds(cause)}
+    status = status_of(error)
+    if status is None and kinds & {"TimeoutError", "ReadTimeout"}:
+        message = f"{endpoint.place} did not finish before the deadline."
+        return ProviderError(message, fix="Try again, or raise --deadline.", code="deadline_passed")
+    if received.pieces:
+        code, what, fix = "broken_reply", "broke off in the middle of the reply", "Try again."
+    elif kinds & {"ConnectError", "ConnectTimeout"}:
+        code, what, fix = "provider_unreachable", "cannot be reached", "Check the address and the network."
+    elif "ContextWindowExceededError" in kinds:
+        code, what = "context_overflow", "says that the prompt does not fit the model's context"
+        fix = "Lower --budget, or use a model with a larger context."
+    elif "ContentPolicyViolationError" in kinds:
+        code, what, fix = "reply_filtered", "refused the prompt", "Reword the task, or use another model."
+    elif status in (401, 403):
+        code, what = "key_refused", "refused the key"
+        fix = f"Check {OWN_KEY if endpoint.api_key else 'the key in the environment'}."
+    elif status == 429:
+        code, what, fix = "rate_limited", "is limiting requests", "Check your quota, or try again later."
+    elif status == 404:
+        code, what, fix = (
+            "provider_failed",
+            f"has no model {endpoint.model}",
+            "Check the name and the address.",
+        )
+    elif status and status < 500:
+        code, what, fix = "provider_failed", "refused the request", "Check the model's name and its settings."
+    elif status:
+        code, what, fix = "provider_failed", "had a server error", "Try again later."
+    else:
+        code, what, fix = "provider_failed", "gave no usable answer", "Check the address, then try again."
+    detail = _LITELLM_PREFIX.sub("", endpoint.without_keys(str(error)).partition("Traceback")[0])
+    said = clip(one_line(detail), 300).rstrip(".")
+    return ProviderError(
+        f"{endpoint.place} {what}{f' (HTTP {status})' if status else ''}: {said}.", fix=fix, code=code
+    )
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(12):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _kinds(error: BaseException) -> set[str]:
+    """By name, so that neither litellm nor its HTTP clients need be imported here."""
+    return {kind.__name__ for kind in type(error).__mro__}

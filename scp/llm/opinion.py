@@ -1,0 +1,128 @@
+"""A second opinion: a model is asked what contradicts an invariant. It advises, and never gates."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scp.errors import ProviderError
+from scp.llm.ask import whole_reply
+from scp.llm.caller import Caller
+from scp.llm.endpoint import endpoint_for
+from scp.llm.ledger import note_spending
+from scp.llm.routing import Hints, chosen_model
+from scp.llm.schema import TEXT, many, record
+from scp.llm.usage import run_usage, usage_line
+from scp.llm.wording import worded
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.text import clip, count, one_line
+from scp.render.tokens import estimate_tokens
+from scp.reply.loose_json import scan
+from scp.sessions.view import current_view
+from scp.sessions.workspace import Workspace
+
+WORK_OUTPUT = "work output"
+_FIELDS = ("invariant_id", "invariant_quote", "text_id", "text_quote", "why")
+_SCHEMA = record(contradictions=many(record(**dict.fromkeys(_FIELDS, TEXT))))
+_BATCH_TOKENS = 4_000
+_SHORTEST_QUOTE = 8
+
+
+def second_opinion(workspace: Workspace, model: str, *, api_base: str | None = None) -> list[Finding]:
+    """On the accepted decisions."""
+    view = current_view(workspace)
+    settings = view.config.settings.models
+    name, _ = chosen_model(settings, model, Hints(needs_thinking=True))
+    caller = Caller(endpoint_for(name, api_base, settings), settings)
+    return opinion_on(workspace, caller, view.state, decision_texts(view.state["decisions"]))
+
+
+def decision_texts(decisions: list[Doc]) -> dict[str, str]:
+    return {
+        decision["id"]: f"{decision['summary']}\n{decision.get('rationale', '')}".strip()
+        for decision in decisions
+        if decision.get("status", "accepted") == "accepted"
+    }
+
+
+def opinion_on(workspace: Workspace, caller: Caller, state: Doc, texts: Mapping[str, str]) -> list[Finding]:
+    """Warnings for what the model quoted truly, then a note of what was asked, dropped and spent.
+
+    A provider's failure is raised only if no batch was answered: answers that were paid for are kept.
+    """
+    invariants = {invariant["id"]: invariant["text"] for invariant in state["invariants"]}
+    if not (invariants and texts):
+        message = f"No model was asked: there are no {'texts to check' if invariants else 'invariants'}."
+        return [Finding(code="opinion_asked", severity="info", message=message)]
+    model, earlier = caller.endpoint.model, len(caller.calls)
+    findings: list[Finding] = []
+    checked = dropped = 0
+    try:
+        for batch in _batches(texts):
+            claims = _claims(caller, invariants, batch)
+            quoted = [found for claim in claims if (found := _verified(claim, invariants, batch, model))]
+            findings += quoted
+            checked, dropped = checked + len(batch), dropped + len(claims) - len(quoted)
+    except ProviderError as error:
+        if not checked:
+            raise
+        findings.append(opinion_failed(error))
+    finally:
+        usage = run_usage(model, caller.calls[earlier:])
+        note_spending(workspace, usage, "opinion")
+    message = (
+        f"A model's opinion was asked on {checked:,} of {count(len(texts), 'text')}; "
+        f"{count(dropped, 'claim')} without true quotes dropped. {usage_line(usage)}."
+    )
+    return [*dict.fromkeys(findings), Finding(code="opinion_asked", severity="info", message=message)]
+
+
+def opinion_failed(error: ProviderError) -> Finding:
+    message = f"The second opinion is incomplete. {error.message}"
+    return Finding(code="opinion_failed", severity="warning", message=message, fix=error.fix)
+
+
+def _batches(texts: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    batch: dict[str, str] = {}
+    size = 0
+    for name, text in texts.items():
+        tokens = estimate_tokens(text)
+        if batch and size + tokens > _BATCH_TOKENS:
+            yield batch
+            batch, size = {}, 0
+        batch[name], size = text, size + tokens
+    yield batch
+
+
+def _claims(caller: Caller, invariants: dict[str, str], texts: dict[str, str]) -> list[Any]:
+    material = json.dumps({"invariants": invariants, "texts": texts}, ensure_ascii=False, indent=1)
+    messages = [{"role": "system", "content": worded("opinion.txt")}, {"role": "user", "content": material}]
+    text = whole_reply(caller, messages, _SCHEMA)
+    answer = scan(text, text.index("{")).value if "{" in text else None
+    if not (isinstance(answer, dict) and isinstance(claims := answer.get("contradictions"), list)):
+        # Silence here would read as "nothing contradicts".
+        message = f"{caller.endpoint.model} did not answer in the form that was asked for."
+        raise ProviderError(message, fix="Try again, or use another model.", code="broken_reply")
+    return claims
+
+
+def _verified(claim: Any, invariants: dict[str, str], texts: dict[str, str], model: str) -> Finding | None:
+    if not (isinstance(claim, dict) and all(isinstance(claim.get(name), str) for name in _FIELDS)):
+        return None
+    invariant, rule, source, said, why = (one_line(claim[name]) for name in _FIELDS)
+    if not (_quotes(rule, invariants.get(invariant)) and _quotes(said, texts.get(source))):
+        return None
+    return Finding(
+        code="model_opinion",
+        severity="warning",
+        path=f"/invariants/{invariant}",
+        message=f"A model's opinion ({model}), not a check: {'the ' if source == WORK_OUTPUT else ''}{source} "
+        f'says "{said}", which may contradict {invariant}, "{rule}". {clip(why, 300)}'.strip(),
+        fix="Read both, and judge for yourself.",
+    )
+
+
+def _quotes(quote: str, text: str | None) -> bool:
+    """Verbatim, whitespace aside. A few letters would be found in any text."""
+    whole = one_line(text or "")
+    return bool(quote) and quote in whole and len(quote) >= min(_SHORTEST_QUOTE, len(whole))

@@ -1,0 +1,93 @@
+"""The conversation of a run: a reply, and after each rejection a corrected proposal."""
+
+from dataclasses import dataclass, field, replace
+
+from scp.llm.caching import messages_for, note_sent
+from scp.llm.caller import Caller
+from scp.llm.request import OnText, Received
+from scp.llm.schema import decoded, proposal_schema
+from scp.llm.wording import worded
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.result import Result
+from scp.reply.parse import Reply, parse_reply
+from scp.sessions.close import close_reply, save_reply
+from scp.sessions.start import Started
+from scp.sessions.submission import Route
+from scp.sessions.workspace import Workspace
+
+MOST_REPAIRS = 2
+_CUT_OFF = Finding(
+    code="truncated_reply",
+    message="The reply was cut off at its token limit.",
+    fix="Send a short proposal, and record only the work that was finished.",
+)
+_WORK_CUT_OFF = Finding(
+    code="work_cut_off",
+    severity="warning",
+    message="The first reply was cut off at its token limit, so the work output may be incomplete.",
+    fix="Raise --max-tokens or the cap.",
+)
+
+
+@dataclass
+class Conversation:
+    workspace: Workspace
+    started: Started
+    caller: Caller
+    route: Route
+    first: Reply | None = None
+    """The reply that holds the work. Repairs replace only its proposal."""
+    reply_file: str | None = None
+    warnings: list[Finding] = field(default_factory=list)
+
+    def hold(self, on_text: OnText | None) -> Result:
+        prompt, state = self.started.prompt, self.started.briefing.view.state
+        messages = messages_for(prompt, marked=self.caller.endpoint.needs_cache_marks)
+        received = self._call(messages, None, on_text)
+        note_sent(self.workspace.store.local, prompt)
+        if received.finish == "length":
+            self.warnings.append(_WORK_CUT_OFF)
+        result = self._gate(received)
+        for number in range(1, MOST_REPAIRS + 1):
+            if result.status != "rejected":
+                break
+            errors = [finding for finding in result.findings if finding.severity == "error"]
+            codes = ", ".join(dict.fromkeys(finding.code for finding in errors))
+            self.caller.on_progress(f"Rejected ({codes}). Asking for repair {number} of {MOST_REPAIRS}.")
+            restate = any("CONSISTENCY CHECK" in finding.message for finding in errors)
+            asking = f"{result.repair_prompt}{worded('restate.txt') if restate else ''}"
+            messages += _turn(received.text, asking)
+            received = self._call(messages, proposal_schema(state, with_check=restate), None)
+            result = self._gate(received)
+        return result
+
+    def _call(self, messages: list[Doc], schema: Doc | None, on_text: OnText | None) -> Received:
+        """Whatever arrives is saved, however the call ends."""
+        try:
+            return self.caller.call(messages, schema, on_text)
+        finally:
+            text = self.caller.last.text
+            saved, warnings = save_reply(self.workspace, text)
+            self.warnings += warnings
+            if self.first is None:
+                self.first, self.reply_file = parse_reply(text), saved
+
+    def _gate(self, received: Received) -> Result:
+        reply = parse_reply(received.text)
+        if received.finish == "length":
+            reply = replace(reply, proposal=None, closeout=None, problem=_CUT_OFF)
+        # The first reply's check still counts, or a repair would be a way around a policy that demands one.
+        first = self.first or reply
+        check = reply.consistency_check or first.consistency_check
+        self.first = replace(
+            first, consistency_check=check, work_output=first.work_output or reply.work_output
+        )
+        reply = replace(reply, proposal=decoded(reply.proposal), whole=first.whole, consistency_check=check)
+        route = replace(self.route, usage=self.caller.usage)
+        return close_reply(self.workspace, reply, route, self.started.session)
+
+
+def _turn(said: str, asking: str) -> list[Doc]:
+    # Providers refuse an empty message, which a model that spent its tokens on thinking leaves.
+    return [{"role": "assistant", "content": said.strip() or "..."}, {"role": "user", "content": asking}]

@@ -1,0 +1,119 @@
+"""A managed session: start it, call a model, gate the reply, repair it, and account for the cost."""
+
+from collections.abc import Callable
+
+from scp.errors import ProviderError, ScpError
+from scp.llm.caching import is_warm
+from scp.llm.caller import Caller
+from scp.llm.endpoint import endpoint_for
+from scp.llm.ledger import note_spending
+from scp.llm.opinion import WORK_OUTPUT, decision_texts, opinion_failed, opinion_on
+from scp.llm.repair import Conversation
+from scp.llm.request import OnText
+from scp.llm.routing import Hints, chosen_model, overridden
+from scp.model.entry import Approval
+from scp.model.finding import Finding, from_error
+from scp.model.result import Result
+from scp.model.sections import DECISIONS
+from scp.render.tokens import estimate_tokens
+from scp.sessions.gating import gate
+from scp.sessions.start import start
+from scp.sessions.submission import Route
+from scp.sessions.tickets import Tickets
+from scp.sessions.view import blocked_by, current_view, hand_edit
+from scp.sessions.workspace import Workspace
+
+
+def run_session(
+    workspace: Workspace,
+    task: str | None,
+    *,
+    model: str | None = None,
+    api_base: str | None = None,
+    agent: str | None = None,
+    budget: int | None = None,
+    profile: str | None = None,
+    needs_thinking: bool = False,
+    second_opinion: bool = False,
+    deadline: float | None = None,
+    max_tokens: int | None = None,
+    token_cap: int | None = None,
+    cost_cap: float | None = None,
+    approval: Approval | None = None,
+    dry_run: bool = False,
+    on_text: OnText | None = None,
+    on_progress: Callable[[str], None] = lambda _: None,
+) -> Result:
+    """A rejection is a result. An error or Ctrl-C after the first call has a `result` with what was kept.
+
+    With `on_text` the first reply is streamed to it. Options left at None come from `scp.toml`.
+    """
+    limits = {"deadline": deadline, "max_tokens": max_tokens, "token_cap": token_cap, "cost_cap": cost_cap}
+    settings = overridden(workspace.store.config().settings.models, profile=profile, **limits)
+    _refuse_if_writes_are_stopped(workspace)
+    started = start(workspace, task, agent=agent, budget=budget)
+    try:
+        warm = is_warm(workspace.store.local, started.prompt)
+        hints = Hints(estimate_tokens(started.prompt.text), needs_thinking, warm)
+        name, reasons = chosen_model(settings, model, hints)
+        caller = Caller(endpoint_for(name, api_base, settings), settings, on_progress)
+        on_progress(" ".join([*reasons, f"Calling {name} in session {started.session}."]))
+        route = Route("run", agent, approval, dry_run=dry_run)
+        result = _held(Conversation(workspace, started, caller, route), on_text)
+    finally:
+        # Left open, it could be taken for the session of a later reply. It can still be closed by name.
+        Tickets(workspace.store.local).close(started.session)
+    opinions = _opinion(workspace, caller, result) if second_opinion else []
+    findings = dict.fromkeys([*result.findings, *started.findings, *opinions])
+    return result.model_copy(update={"findings": list(findings)})
+
+
+def _refuse_if_writes_are_stopped(workspace: Workspace) -> None:
+    """Before anything is paid for."""
+    config, head = workspace.store.config(), workspace.store.load()
+    if head.edit:
+        verdict = gate(workspace.store, config, head, hand_edit(workspace, config, head))
+        if verdict.rejected or verdict.waits:
+            raise blocked_by(verdict)
+
+
+def _held(conversation: Conversation, on_text: OnText | None) -> Result:
+    try:
+        result = conversation.hold(on_text)
+    except BaseException as error:
+        cause = error if isinstance(error, ScpError) else ScpError("Interrupted.", code="interrupted")
+        version = conversation.started.briefing.view.head.version
+        stopped = Result(status="rejected", version=version, findings=[from_error(cause)])
+        error.result = _accounted(conversation, stopped, cause.code)  # type: ignore[attr-defined]
+        raise
+    return _accounted(conversation, result, "dry_run" if result.dry_run else result.status)
+
+
+def _accounted(conversation: Conversation, result: Result, outcome: str) -> Result:
+    usage = conversation.caller.usage
+    if outcome not in ("applied", "pending", "deferred"):
+        note_spending(conversation.workspace, usage, outcome)
+    return result.model_copy(
+        update={
+            "work_output": conversation.first.work_output if conversation.first else "",
+            "reply_file": conversation.reply_file,
+            "findings": [*result.findings, *conversation.warnings],
+            "attempts": usage["attempts"],
+            "usage": usage,
+        }
+    )
+
+
+def _opinion(workspace: Workspace, caller: Caller, result: Result) -> list[Finding]:
+    """It comes last and within the same deadline and caps, so it can never cost a run its result."""
+    added = [
+        change.after for change in result.changes if (change.section, change.kind) == (DECISIONS, "added")
+    ]
+    texts = {**({WORK_OUTPUT: result.work_output} if result.work_output else {}), **decision_texts(added)}
+    try:
+        return opinion_on(workspace, caller, current_view(workspace).state, texts)
+    except ProviderError as error:
+        return [opinion_failed(error)]
+    except KeyboardInterrupt as error:
+        error.result = result  # type: ignore[attr-defined]
+        raise

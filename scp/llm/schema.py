@@ -1,0 +1,102 @@
+"""The JSON Schema that constrains a repair.
+
+Strict providers want every property required, no others allowed, and a type on every value. So each common
+operation has a shape of its own, and any other value travels as JSON text in `value_json`.
+"""
+
+from contextlib import suppress
+from typing import Any, get_args
+
+from scp.model import sections as s
+from scp.model.canonical import Doc, loads
+from scp.model.decision import Affected
+
+TEXT: Doc = {"type": "string"}
+_TEXT_OR_NULL: Doc = {"type": ["string", "null"]}
+_MOST_LISTED = 100
+
+
+def record(**properties: Doc) -> Doc:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def many(item: Doc) -> Doc:
+    return {"type": "array", "items": item}
+
+
+def one_of(*words: str) -> Doc:
+    return {"type": "string", "enum": list(words)}
+
+
+def proposal_schema(state: Doc, *, with_check: bool = False) -> Doc:
+    request = record(
+        invariant_id=_TEXT_OR_NULL,
+        current_text=_TEXT_OR_NULL,
+        proposed_text=_TEXT_OR_NULL,
+        reason=TEXT,
+        required_decision_id=TEXT,
+        proposed_checks_json=_TEXT_OR_NULL,
+    )
+    decision = record(
+        id=TEXT,
+        context=TEXT,
+        decision=TEXT,
+        alternatives=many(TEXT),
+        reasoning=TEXT,
+        consequences=TEXT,
+        reversal_conditions=TEXT,
+        status=one_of("accepted", "proposed", "rejected"),
+        supersedes=many(TEXT),
+        topics=many(TEXT),
+        affects=many(one_of(*get_args(Affected))),
+    )
+    return record(
+        **({"consistency_check": TEXT} if with_check else {}),
+        pmp_updates=many({"anyOf": _operations(state)}),
+        new_decisions=many(decision),
+        invariant_change_request=many(request),
+        changelog=many(TEXT),
+    )
+
+
+def decoded(value: Any) -> Any:
+    """A constrained proposal in its ordinary form. What is not valid JSON is left for the gate to name."""
+    if not isinstance(value, dict):
+        return value
+    proposal = dict(value)
+    for key, name in (("pmp_updates", "value"), ("invariant_change_request", "proposed_checks")):
+        if isinstance(proposal.get(key), list):
+            proposal[key] = [_with_decoded(part, name) for part in proposal[key]]
+    return proposal
+
+
+def _with_decoded(part: Any, name: str) -> Any:
+    if isinstance(part, dict) and f"{name}_json" in part and name not in part:
+        rest = dict(part)
+        with suppress(ValueError, TypeError, RecursionError):
+            text = rest.pop(f"{name}_json")
+            return rest if text is None else {**rest, name: loads(text)}
+    return part
+
+
+def _operations(state: Doc) -> list[Doc]:
+    known = [item["id"] for _, item in s.identified(state, "A")]
+    action = one_of(*known) if 0 < len(known) <= _MOST_LISTED else TEXT
+
+    def adding(value: Doc, *sections: str) -> Doc:
+        return record(op=one_of("add"), path=one_of(*(f"{section}/-" for section in sections)), value=value)
+
+    return [
+        adding(record(id=action), s.DOING, s.DONE),
+        adding(record(id=action, evidence=many(TEXT)), s.DONE),
+        adding(record(id=action, reason=TEXT), s.BLOCKED),
+        adding(record(text=TEXT, done_when=TEXT), s.NEXT),
+        record(op=one_of("add", "replace"), path=TEXT, value=TEXT),
+        record(op=one_of("add", "replace"), path=TEXT, value_json=TEXT),
+        record(op=one_of("remove"), path=TEXT),
+    ]
