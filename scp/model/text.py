@@ -13,6 +13,7 @@ _MARKS = (
 )
 # Controls, direction overrides and lone surrogates: each can hide or forge what a reader sees.
 _HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -38,6 +39,11 @@ def decode(data: bytes, name: str) -> str:
 def clean_newlines(text: str) -> str:
     text = text.lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def as_typed(line: str) -> str:
+    """A line without what copying adds: a terminal's colour codes and a web page's no-break spaces."""
+    return _COLOUR.sub("", line).replace("\xa0", " ")
 
 
 def visible(text: str) -> str:

@@ -13,7 +13,7 @@ from scp.model.canonical import RepeatedKeyError, loads
 from scp.model.limits import NESTING, PROPOSAL_BYTES
 
 _TOKEN = re.compile(
-    r"""(?P<skip>\s+|(?://|\#)[^\n]*|/\*.*?\*/)
+    r"""(?P<skip>\s+|\x1b\[[0-9;]*m|(?://|\#)[^\n]*|/\*.*?\*/)
       |(?P<string>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')
       |(?P<number>-?[0-9][0-9.eE+-]*)
       |(?P<word>[A-Za-z_]\w*)

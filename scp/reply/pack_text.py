@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from scp.model import sections as s
 from scp.model.canonical import Doc
+from scp.model.text import as_typed
 from scp.render import layout
 from scp.reply.record_text import RECORD_HEADING, read_record
 
@@ -79,7 +80,7 @@ class PackText:
 def read_pack(text: str) -> PackText:
     found = PackText()
     blocks: list[tuple[int | str, list[Line]]] = [("outside", [])]
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(as_typed(text).split("\n"), 1):
         if _NOISE.match(line):
             blocks[-1][1].append(Line("", number))
         elif line.lstrip().startswith(("- ", "* ", "+ ")):

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from scp.model.text import as_typed
+
 CHECK, WORK, PROPOSAL, PREAMBLE = "check", "work", "proposal", "preamble"
 
 _HEADING = re.compile(
@@ -48,10 +50,11 @@ def split(text: str) -> Sections:
             # Some chat templates open the block themselves, so all before this was thought.
             sections, line = Sections(), line[closing.end() :]
         kind = sections.parts[-1][0]
-        if not fence and (heading := _HEADING.match(line)) and not (heading["check"] and kind == WORK):
+        typed = as_typed(line)
+        if not fence and (heading := _HEADING.match(typed)) and not (heading["check"] and kind == WORK):
             sections.parts.append((heading.lastgroup or WORK, []))
-            line = line[heading.end() :]
-        if marks := _FENCE.match(line):
+            line = typed = typed[heading.end() :]
+        if marks := _FENCE.match(typed):
             if not fence:
                 fence = marks[1]
             elif marks[1].startswith(fence) and not marks[2].strip():

@@ -78,7 +78,12 @@ def test_a_closeout_as_a_model_writes_it(project):
 
 
 def test_a_pack_starts_a_project(scp, root):
-    (root / "pack.md").write_bytes(BY_HAND.replace("A3", "Renewals").replace("\n", "\r\n").encode("utf-16"))
+    (root / "pack.md").write_bytes(
+        BY_HAND.replace("A3", "Renewals")
+        .replace("* D", "*\xa0\x1b[1mD")
+        .replace("\n", "\r\n")
+        .encode("utf-16")
+    )
     assert scp("init", "--from", "pack.md", "--json").json["version"] == 6
     state = Project.open(root).state
     assert [(item.id, item.text) for item in state.invariants][1] == (

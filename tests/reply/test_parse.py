@@ -45,6 +45,8 @@ ONE_MEANING = {
     "only the operations": json.dumps(PROPOSAL["pmp_updates"]),
     "both sections in one object": json.dumps({"work_output": "Done.", "state_update_proposal": PROPOSAL}),
     "the proposal as a string": json.dumps({"WORK OUTPUT": "Done.", "STATE UPDATE PROPOSAL": TEXT}),
+    "copied from a web page": reply(PROPOSAL).replace(" ", "\xa0"),
+    "copied from a terminal": reply(PROPOSAL).replace("(2)", "\x1b[1m(2)").replace("[\n", "[\x1b[0m\n"),
     "CR alone": "\ufeff" + reply(PROPOSAL).replace("\n", "\r"),
 }
 
