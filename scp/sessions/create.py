@@ -1,13 +1,15 @@
 """Starting a project: its first state goes through the gate too."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from scp import events
-from scp.config.load import SETTINGS_FILE, Config, load_config
+from scp.config.load import Config, load_config
 from scp.errors import InputError, ScpError
 from scp.gate.diff import diff
 from scp.gate.intake import storable
@@ -28,7 +30,9 @@ from scp.sessions.workspace import Workspace, new_id
 from scp.store.disk import read_file
 from scp.store.files import FileStore, project_exists
 from scp.store.history import stamped
+from scp.store.journal import JOURNAL_FILE
 from scp.store.opening import Location, new_store
+from scp.store.policy_files import with_policy
 from scp.store.protocol import Head
 from scp.store.state_file import STATE_FILE, parse_state
 
@@ -71,7 +75,7 @@ def init_project(
     name: str | None = None,
     policy: str | None = None,
     objective: str | None = None,
-    folder: Location = ".",
+    folder: Location | None = None,
 ) -> tuple[Workspace, Result]:
     """Start a project from `seed`, or else from the bare state file that is there, or else empty."""
     workspace = Workspace(store := new_store(location, name, folder=folder))
@@ -86,14 +90,23 @@ def init_project(
                     f"{STATE_FILE} exists and would be overwritten.", fix=fix, code="project_exists"
                 )
             seed = bare
+    elif seed is None and folder is not None:
+        seed = _bare_state(store.root or Path(folder).resolve())
     seed = seed or Seed({})
     if objective is not None:
         seed = replace(seed, document={**seed.document, "objective": objective})
-    return workspace, _create(workspace, seed, name or (store.root.name if store.root else "project"), policy)
+    # A database's store has a name of its own.
+    name = name or getattr(store, "name", None) or (store.root.name if store.root else "project")
+    config = _config(store.root, policy, Path(folder or ".").resolve())
+    return workspace, _create(workspace, seed, name, config)
 
 
-def _create(workspace: Workspace, seed: Seed, name: str, policy: str | None = None) -> Result:
-    config = _config(workspace, policy)
+def _bare_state(root: Path) -> Seed | None:
+    data = None if (root / JOURNAL_FILE).exists() else read_file(root, STATE_FILE)
+    return None if data is None else read_seed(data, STATE_FILE)
+
+
+def _create(workspace: Workspace, seed: Seed, name: str, config: Config) -> Result:
     if problems := storable(seed.document, "The state", ADOPTION_BYTES):
         return Result(status="rejected", version=0, findings=weighed(problems, config.policy))
     given = seed.document if isinstance(seed.document, dict) else {}
@@ -149,20 +162,7 @@ def _records(raw: Sequence[Doc]) -> tuple[list[Record], list[Finding]]:
     return records, findings
 
 
-def _config(workspace: Workspace, policy: str | None) -> Config:
+def _config(root: Path | None, policy: str | None, folder: Path) -> Config:
     """The configuration that the project will have, with `policy` set in it."""
-    root = workspace.store.root
-    chosen: Mapping[str, bytes] = {}
-
-    def read(name: str) -> bytes | None:
-        return chosen.get(name) or (read_file(root, name) if root else None)
-
-    config = load_config(read)
-    if policy is None or policy == config.settings.policy:
-        return config
-    import tomlkit
-
-    settings = tomlkit.parse(config.files.get(SETTINGS_FILE, ""))
-    settings["policy"] = policy
-    chosen = {SETTINGS_FILE: tomlkit.dumps(settings).encode()}
-    return load_config(read)
+    read = partial(read_file, root or folder)
+    return load_config(read) if policy is None else with_policy(read, policy)

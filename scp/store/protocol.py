@@ -75,3 +75,21 @@ class Store(Protocol):
     def save_pending(self, proposal: Pending) -> None: ...
 
     def drop_pending(self, proposal_id: str) -> None: ...
+
+
+class SharedSessions(Protocol):
+    """Sessions' tickets, as text, where every machine can read them."""
+
+    def save(self, session: str, ticket: str) -> None: ...
+
+    def get(self, session: str) -> str | None: ...
+
+    def open(self) -> list[str]:
+        """Recent ones that are not closed, newest first."""
+
+    def close(self, session: str) -> None: ...
+
+
+def shared_sessions(store: Store) -> SharedSessions | None:
+    """A store that many machines use keeps the sessions itself. Any other leaves them to `local`."""
+    return getattr(store, "sessions", None)

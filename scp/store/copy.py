@@ -1,0 +1,120 @@
+"""Copying a project between stores. Entries are carried as the lines they are, so no hash moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from scp.config.load import SETTINGS_FILE
+from scp.errors import DamagedError, ScpError
+from scp.model.canonical import state_hash
+from scp.model.entry import Entry, Pending
+from scp.model.finding import Finding
+from scp.model.text import count, decode
+from scp.store import history
+from scp.store.disk import inside, read_file, replace_file, reporting
+from scp.store.files import _ATTRIBUTES, FileStore, project_exists
+from scp.store.journal import JOURNAL_FILE
+from scp.store.opening import names_a_store
+from scp.store.policy_files import config_of, only_policy, with_policy
+from scp.store.protocol import Head
+from scp.store.sql.policies import HeldPolicy
+from scp.store.sql.store import SqlStore
+from scp.store.state_file import STATE_FILE
+
+
+@dataclass(frozen=True)
+class Whole:
+    """All of a project, as it stood at one moment."""
+
+    head: Head
+    entries: Sequence[Entry]
+    waiting: Sequence[Pending]
+    policies: Sequence[HeldPolicy]
+
+
+def copy_project(
+    source: FileStore | SqlStore, target: FileStore | SqlStore, author: str, time: str
+) -> tuple[Whole, list[Finding]]:
+    """The source is only read. The target gets the whole project or none."""
+    whole = _read_whole(source, author, time)
+    if isinstance(target, FileStore):
+        return whole, [*whole.head.notices, *_write_files(target, whole)]
+    if deferred := [proposal for proposal in whole.waiting if proposal.deferred]:
+        raise ScpError(
+            f"The project has {count(len(deferred), 'deferred proposal')}, and a database has no branches.",
+            fix="Run `scp merge` on the trunk first.",
+            code="needs_merge",
+        )
+    target.fill(whole.head, whole.entries, whole.waiting, whole.policies)
+    return whole, list(whole.head.notices)
+
+
+def _read_whole(source: FileStore | SqlStore, author: str, time: str) -> Whole:
+    with source.locked():
+        head, config = source.load(), source.config()
+        if head.edit:
+            fix = "Run `scp reconcile` to record the edit, or `scp reconcile --discard` to drop it."
+            raise DamagedError(
+                f"{STATE_FILE} was edited by hand.", fix=fix, code="hand_edit", file=STATE_FILE
+            )
+        if isinstance(source, FileStore):
+            entries, policies = _file_entries(source), [HeldPolicy(time, author, head.version, config.files)]
+        else:
+            entries, policies = list(source.journal.entries()), source.policies.history()
+        whole = Whole(head, entries, source.pending(head), policies)
+    # A damaged history is refused here, while the store that it came from is still at hand.
+    if state_hash(history.replay(source.chain(head.entry.hash))) != head.entry.state_hash:
+        raise DamagedError("The journal does not give the current state.", fix="`scp check` says more.")
+    return whole
+
+
+def _file_entries(store: FileStore) -> list[Entry]:
+    """In the file's order. A line that git has left twice is taken once."""
+    numbers = set(store.journal.survey().line_numbers.values())
+    with reporting("read", JOURNAL_FILE), store.journal.path.open("rb") as file:
+        lines = [line for number, line in enumerate(file, 1) if number in numbers]
+    return [Entry.parse(line.decode().strip(" \t\r\n\ufeff")) for line in lines]
+
+
+def _write_files(target: FileStore, whole: Whole) -> list[Finding]:
+    root = target.root
+    with target.locked():
+        if target.journal.path.exists() or (root / STATE_FILE).exists():
+            raise project_exists(str(root))
+        settings, findings = _settings_files(target, whole.policies[-1])
+        with reporting("write", JOURNAL_FILE):
+            for name, text in settings.items():
+                replace_file(inside(root, name), text.encode())
+            replace_file(inside(root, ".scp/.gitattributes"), _ATTRIBUTES)
+            for proposal in whole.waiting:
+                target.save_pending(proposal)
+            # Last, since the journal is what makes the folder a project.
+            lines = "".join(f"{entry.line}\n" for entry in whole.entries)
+            replace_file(target.journal.path, lines.encode(), durable=True)
+        # Loading writes the state and the documents.
+        findings += [notice for notice in target.load().notices if notice.code != "recovered"]
+    if names_a_store(root):
+        message = f"{SETTINGS_FILE} there still names a store, so commands will not use these files."
+        findings.append(_warning("store_still_named", message, "Remove its `store` line to move to files."))
+    return findings
+
+
+def _settings_files(target: FileStore, policy: HeldPolicy) -> tuple[dict[str, str], list[Finding]]:
+    """What must be written so that the folder has this policy. Its other settings stay."""
+    read, held = partial(read_file, target.root), config_of(only_policy(policy.files))
+    changed = {}
+    for name, text in with_policy(read, held.settings.policy, held.files).files.items():
+        if (old := read(name)) is not None and decode(old, name) == text:
+            continue
+        if old is not None and name != SETTINGS_FILE:
+            message = f"{name} exists, and differs from the policy's file of that name."
+            raise ScpError(message, fix="Move it away first.", code="file_exists", file=name)
+        changed[name] = text
+    if SETTINGS_FILE not in changed or read(SETTINGS_FILE) is None:
+        return changed, []
+    message = f"The policy in {SETTINGS_FILE} is now the one that the project had."
+    return changed, [_warning("policy_copied", message)]
+
+
+def _warning(code: str, message: str, fix: str | None = None) -> Finding:
+    return Finding(code=code, severity="warning", message=message, fix=fix, file=SETTINGS_FILE)

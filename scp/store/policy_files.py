@@ -1,0 +1,56 @@
+"""A policy apart from the other settings. It is all of a project's configuration that a database holds."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from scp.config.load import SETTINGS_FILE, Config, Reader, load_config
+from scp.model.text import decode
+
+
+def only_policy(files: Mapping[str, str]) -> dict[str, str]:
+    """The files of a configuration, with an scp.toml that sets the policy and nothing else."""
+    import tomlkit
+
+    policy = tomllib.loads(files.get(SETTINGS_FILE, "")).get("policy", "default")
+    return {**files, SETTINGS_FILE: tomlkit.dumps({"policy": policy})}
+
+
+def config_of(files: Mapping[str, str]) -> Config:
+    return load_config(lambda name: files[name].encode() if name in files else None)
+
+
+def with_policy(read: Reader, policy: object, files: Mapping[str, str] | None = None) -> Config:
+    """The configuration that `read` gives once its scp.toml sets `policy`, and `files` lie over its own."""
+    import tomlkit
+
+    try:
+        settings = tomlkit.parse(decode(read(SETTINGS_FILE) or b"", SETTINGS_FILE))
+    except ValueError:
+        # The loader says what is wrong with it, and where.
+        load_config(read)
+        raise
+    chosen = {name: text for name, text in (files or {}).items() if name != SETTINGS_FILE}
+    if settings.get("policy", "default") != policy:
+        settings.pop("policy", None)
+        settings["policy"] = policy
+        chosen[SETTINGS_FILE] = tomlkit.dumps(settings)
+    return load_config(lambda name: chosen[name].encode() if name in chosen else read(name))
+
+
+def chosen_policy(name: str, text: str | None, read: Reader) -> Config:
+    """A shipped policy, or the file `name` that holds `text`. `read` gives a schema that it names."""
+    if text is None:
+        return with_policy(lambda _: None, name.strip().lower())
+    # The folder that it came from means nothing on another machine.
+    own = PurePath(name).name
+    own = own if own.endswith(".toml") and own != SETTINGS_FILE else "policy.toml"
+    return with_policy(lambda file: None if file == SETTINGS_FILE else read(file), own, {own: text})
+
+
+def label(files: Mapping[str, str]) -> str:
+    try:
+        policy = tomllib.loads(files[SETTINGS_FILE])["policy"]
+    except (KeyError, ValueError):
+        return "unreadable"
+    return policy if isinstance(policy, str) else f"a table in {SETTINGS_FILE}"

@@ -1,0 +1,66 @@
+"""How each database is connected to. Transactions are begun by hand, so that a read is one round trip."""
+
+import os
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, NullPool
+from sqlmodel import create_engine
+
+from scp.errors import StoreError
+from scp.store.address import Address
+
+_BUSY_SECONDS = 60
+_CLIENT_DEFAULTS = {
+    "fallback_application_name": "scp",
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+}
+# The keepalives free the lock of a machine that vanished. A commit must be on disk before it is acknowledged.
+_SESSION_SETTINGS = """
+SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
+SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
+
+
+def engine_for(address: Address) -> Engine:
+    # An engine gets no URL of ours, so no log of its own can show one.
+    options = _sqlite(address.path) if address.path else _postgres(dict(address.parameters))
+    return create_engine(**options, isolation_level="AUTOCOMMIT", hide_parameters=True)
+
+
+def _sqlite(path: Path) -> dict[str, Any]:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    return {"url": "sqlite://", "creator": connect, "poolclass": NullPool}
+
+
+def _postgres(parameters: dict[str, str]) -> dict[str, Any]:
+    try:
+        import psycopg
+    except ImportError:
+        fix = "From your clone, run: pip install '.[postgres]'"
+        raise StoreError("PostgreSQL needs the `postgres` extra.", fix=fix, code="missing_extra") from None
+    timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT") or "10"}
+    keywords = {**_CLIENT_DEFAULTS, **timeout, **parameters, "client_encoding": "utf8"}
+
+    def connect() -> Any:
+        connection = psycopg.connect(psycopg.conninfo.make_conninfo("", **keywords), autocommit=True)
+        try:
+            connection.execute(_SESSION_SETTINGS)
+        except psycopg.Error:
+            connection.close()
+            raise
+        return connection
+
+    pool = {"pool_size": 4, "max_overflow": 12, "pool_timeout": _BUSY_SECONDS, "pool_use_lifo": True}
+    return {"url": "postgresql+psycopg://", "creator": connect, "use_native_hstore": False, **pool}

@@ -1,0 +1,73 @@
+"""The policy that every client of a project meets, and those that came before it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlalchemy import Connection
+from sqlmodel import col, insert, select
+
+from scp.config.load import Config
+from scp.errors import DamagedError
+from scp.model.canonical import loads
+from scp.store.policy_files import config_of, only_policy
+from scp.store.sql.database import Database
+from scp.store.sql.tables import PolicyRow
+
+_FIX = "Set it again with `scp store policy --set NAME`."
+_NUMBER = col(PolicyRow.number)
+
+
+@dataclass(frozen=True)
+class HeldPolicy:
+    time: str
+    author: str
+    version: int
+    """The project's version when it was set."""
+    files: Mapping[str, str]
+
+
+class Policies:
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        self._name = name
+        self._ours = col(PolicyRow.project) == name
+        self._newest = select(PolicyRow.files).where(self._ours).order_by(_NUMBER.desc()).limit(1)
+
+    def current(self) -> Config:
+        return _config(self._database.read(lambda connection: connection.scalar(self._newest)))
+
+    def history(self) -> list[HeldPolicy]:
+        """Oldest first."""
+        query = select(PolicyRow.time, PolicyRow.author, PolicyRow.version, PolicyRow.files)
+        query = query.where(self._ours).order_by(_NUMBER)
+        rows = self._database.read(lambda connection: connection.execute(query).all())
+        return [HeldPolicy(time, author, version, _files(text) or {}) for time, author, version, text in rows]
+
+    def add(self, policy: HeldPolicy, connection: Connection) -> None:
+        """Put it in force, unless it is already. The caller holds the project's lock."""
+        files = json.dumps(only_policy(policy.files), sort_keys=True)
+        if connection.scalar(self._newest) != files:
+            last = connection.scalar(select(_NUMBER).where(self._ours).order_by(_NUMBER.desc()).limit(1))
+            row = {**vars(policy), "project": self._name, "number": (last or 0) + 1, "files": files}
+            connection.execute(insert(PolicyRow), row)
+
+
+def _files(text: str | None) -> dict[str, str] | None:
+    try:
+        files = loads(text or "")
+    except ValueError:
+        return None
+    return files if isinstance(files, dict) and all(isinstance(v, str) for v in files.values()) else None
+
+
+@lru_cache(maxsize=32)
+def _config(text: str | None) -> Config:
+    if not (files := _files(text)):
+        raise DamagedError("The policy in scp_policies is missing or damaged.", fix=_FIX, code="bad_settings")
+    try:
+        return config_of(files)
+    except DamagedError as error:
+        fix = error.fix if error.code == "newer_format" else _FIX
+        raise DamagedError(f"The policy in scp_policies: {error.message}", fix=fix, code=error.code) from None

@@ -1,0 +1,53 @@
+"""Sessions' tickets, kept in the database so that one machine can close what another started."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+from sqlmodel import col, delete, insert, select, update
+
+from scp.errors import StoreError
+from scp.store.sql.database import Database
+from scp.store.sql.tables import SessionRow
+
+_STARTED = col(SessionRow.started)
+_KEPT_FOR, _OPEN_FOR = timedelta(days=30), timedelta(days=7)
+_MOST_OPEN = 64
+
+
+class SqlSessions:
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        self._name = name
+        self._ours = col(SessionRow.project) == name
+
+    def save(self, session: str, ticket: str) -> None:
+        row = {"project": self._name, "id": session, "started": _ago(), "is_open": True, "ticket": ticket}
+
+        def work(connection: Connection) -> None:
+            connection.execute(delete(SessionRow).where(self._ours, _ago(_KEPT_FOR) > _STARTED))
+            connection.execute(delete(SessionRow).where(self._ours, col(SessionRow.id) == session))
+            connection.execute(insert(SessionRow), row)
+
+        self._database.write(work)
+
+    def get(self, session: str) -> str | None:
+        query = select(SessionRow.ticket).where(self._ours, col(SessionRow.id) == session)
+        return self._database.read(lambda connection: connection.scalar(query))
+
+    def open(self) -> list[str]:
+        query = select(SessionRow.ticket).where(
+            self._ours, col(SessionRow.is_open), _ago(_OPEN_FOR) < _STARTED
+        )
+        query = query.order_by(_STARTED.desc()).limit(_MOST_OPEN)
+        return self._database.read(lambda connection: list(connection.scalars(query)))
+
+    def close(self, session: str) -> None:
+        change = update(SessionRow).where(self._ours, col(SessionRow.id) == session).values(is_open=False)
+        # The proposal is recorded by now, and must not be reported as failed.
+        with suppress(StoreError):
+            self._database.write(lambda connection: connection.execute(change).rowcount)
+
+
+def _ago(age: timedelta = timedelta()) -> str:
+    return (datetime.now(UTC) - age).isoformat(timespec="microseconds")

@@ -1,0 +1,233 @@
+"""The SQL store. A version is one transaction: it moves the head by compare-and-swap, and adds the entry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, bindparam
+from sqlmodel import case, col, delete, func, insert, select, update
+
+from scp.config.load import Config, load_config
+from scp.errors import DamagedError, NoProjectError, ScpError, StoreError
+from scp.model.canonical import Doc, loads, state_hash
+from scp.model.entry import Entry, Pending
+from scp.model.finding import Finding
+from scp.store import history
+from scp.store.disk import read_file, reporting
+from scp.store.pending_file import parse_pending, pending_bytes
+from scp.store.protocol import Head
+from scp.store.sql import schema
+from scp.store.sql.database import Database
+from scp.store.sql.journal import RESTORE, SqlJournal, parsed
+from scp.store.sql.policies import HeldPolicy, Policies
+from scp.store.sql.sessions import SqlSessions
+from scp.store.sql.tables import EntryRow, PendingRow, ProjectRow
+
+_OURS = col(ProjectRow.name) == bindparam("ours")
+_OUR_ENTRIES = col(EntryRow.project) == bindparam("ours")
+# The state is sent only if the client does not have it already.
+_LOAD = (
+    select(
+        ProjectRow.head, EntryRow.line, case((col(ProjectRow.head) != bindparam("known"), ProjectRow.state))
+    )
+    .select_from(ProjectRow)
+    .outerjoin(EntryRow, _OUR_ENTRIES & (col(EntryRow.hash) == ProjectRow.head))
+    .where(_OURS)
+)
+_SWAP = update(ProjectRow).where(_OURS, col(ProjectRow.head) == bindparam("parent"))
+_APPEND = insert(EntryRow).values(
+    position=select(func.max(EntryRow.position) + 1).where(_OUR_ENTRIES).scalar_subquery(),
+    depth=select(func.max(EntryRow.depth) + 1).where(_OUR_ENTRIES).scalar_subquery(),
+)
+_HAS_ENTRY = select(EntryRow.position).where(_OUR_ENTRIES, col(EntryRow.hash) == bindparam("entry"))
+
+
+class SqlStore:
+    def __init__(self, database: Database, name: str, root: Path | None, local: Path) -> None:
+        self.database, self.name, self.root, self.local = database, name, root, local
+        self.journal = SqlJournal(database, name)
+        self.policies = Policies(database, name)
+        self.sessions = SqlSessions(database, name)
+        self._known: Head | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.name} in {self.database.address.shown}"
+
+    def config(self) -> Config:
+        """The policy is the database's. All else, named commands above all, is this machine's own."""
+        held = self.policies.current()
+        # A database has no branches, so there is nothing to defer to.
+        fixed = {"policy": held.settings.policy, "branches": "merge"}
+        return replace(held, settings=self.local_config().settings.model_copy(update=fixed))
+
+    def local_config(self) -> Config:
+        return load_config(lambda name: read_file(self.root, name) if self.root else None)
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self.database.locked(self.name, self.local_config().settings.lock_timeout)
+
+    def load(self) -> Head:
+        known = self._known
+        given = {"ours": self.name, "known": known.entry.hash if known else ""}
+        if (row := self.database.read(lambda connection: connection.execute(_LOAD, given).first())) is None:
+            raise NoProjectError(f"There is no project {self.place}.", fix="`scp store list` names them.")
+        name, line, text = row
+        if known and name == known.entry.hash:
+            return known
+        if line is None:
+            raise DamagedError(f"scp_entries lacks the newest entry, {name}.", fix=RESTORE)
+        entry = parsed(line, name)
+        if (state := _state_of(entry, text)) is None:
+            return self._replayed(entry)
+        self._known = head = Head(entry, state)
+        return head
+
+    def walk(
+        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
+    ) -> Iterator[Entry]:
+        return self.journal.walk(start, mentioning, stop, limit)
+
+    def chain(self, end: str) -> Iterator[Entry]:
+        return self.journal.chain(end)
+
+    def create(self, first: Head, config_files: Mapping[str, str]) -> list[Finding]:
+        policy = HeldPolicy(first.entry.time, first.entry.author, first.version, config_files)
+        self.fill(first, [first.entry], [], [policy])
+        return []
+
+    def fill(
+        self, head: Head, entries: Sequence[Entry], waiting: Sequence[Pending], policies: Sequence[HeldPolicy]
+    ) -> None:
+        """Start the project with a whole history, in one transaction."""
+        if path := self.database.address.path:
+            with reporting("write", str(path)):
+                path.parent.mkdir(parents=True, exist_ok=True)
+        schema.prepare(self.database, create=True)
+        depths = _depths(head.entry, entries)
+        rows = [
+            {"project": self.name, "position": n, "hash": e.hash, "depth": depths.get(e.hash), "line": e.line}
+            for n, e in enumerate(entries)
+        ]
+
+        def work(connection: Connection) -> None:
+            if self._has(head.entry, connection):
+                return
+            connection.execute(insert(ProjectRow), {"name": self.name, **_head_columns(head)})
+            connection.execute(insert(EntryRow), rows)
+            for proposal in waiting:
+                self._save_pending(proposal, connection)
+            for policy in policies:
+                self.policies.add(policy, connection)
+
+        with self.locked():
+            if has_project(self.database, self.name):
+                fix = "It is untouched. `scp status` shows it; a new one needs another name."
+                raise ScpError(f"There is already a project {self.place}.", fix=fix, code="project_exists")
+            self.database.write(work)
+
+    def append(self, head: Head) -> list[Finding]:
+        entry = head.entry
+        swap = {"ours": self.name, "parent": entry.parents[0], **_head_columns(head)}
+        row = {"ours": self.name, "project": self.name, "hash": entry.hash, "line": entry.line}
+
+        def work(connection: Connection) -> None:
+            if connection.execute(_SWAP, swap).rowcount:
+                connection.execute(_APPEND, row)
+            # It is there already if the connection was lost after the commit and before its answer.
+            elif not self._has(entry, connection):
+                raise StoreError(
+                    f"Another writer recorded a version first, so this one is not in {self.place}.",
+                    fix="Try again. This happens when the connection, and so the lock, was lost meanwhile.",
+                    code="store_moved",
+                )
+
+        self.database.write(work)
+        self._known = Head(entry, head.state)
+        return []
+
+    def set_policy(self, files: Mapping[str, str], author: str, time: str) -> None:
+        with self.locked():
+            policy = HeldPolicy(time, author, self.load().version, files)
+            self.database.write(partial(self.policies.add, policy))
+
+    def pending(self, head: Head) -> list[Pending]:
+        query = select(PendingRow.id, PendingRow.proposal).where(PendingRow.project == self.name)
+        rows = self.database.read(lambda connection: connection.execute(query).all())
+        found = [_pending(name, text) for name, text in rows]
+        waiting = [proposal for proposal in found if not history.is_settled(self, head, proposal)]
+        return sorted(waiting, key=lambda proposal: (proposal.time, proposal.id))
+
+    def save_pending(self, proposal: Pending) -> None:
+        self.database.write(partial(self._save_pending, proposal))
+
+    def drop_pending(self, proposal_id: str) -> None:
+        # A row that stays behind is settled by the journal, and ignored.
+        with suppress(StoreError):
+            self.database.write(partial(self._drop_pending, proposal_id))
+
+    def _save_pending(self, proposal: Pending, connection: Connection) -> None:
+        self._drop_pending(proposal.id, connection)
+        row = {"project": self.name, "id": proposal.id, "proposal": pending_bytes(proposal).decode()}
+        connection.execute(insert(PendingRow), row)
+
+    def _drop_pending(self, proposal_id: str, connection: Connection) -> None:
+        ours = col(PendingRow.project) == self.name
+        connection.execute(delete(PendingRow).where(ours, col(PendingRow.id) == proposal_id))
+
+    def _has(self, entry: Entry, connection: Connection) -> bool:
+        return connection.scalar(_HAS_ENTRY, {"ours": self.name, "entry": entry.hash}) is not None
+
+    def _replayed(self, entry: Entry) -> Head:
+        notice = Finding(
+            code="recovered",
+            severity="warning",
+            message=f"The state in scp_projects is not what the journal records; v{entry.version} is rebuilt.",
+            fix="The next write replaces it. To change the state, send a proposal.",
+        )
+        return Head(entry, history.replay(self.chain(entry.hash)), notices=(notice,))
+
+
+def has_project(database: Database, name: str) -> bool:
+    query = select(ProjectRow.name).where(ProjectRow.name == name)
+    return database.read(lambda connection: connection.scalar(query)) is not None
+
+
+def versions(database: Database) -> dict[str, int]:
+    """Each project's version, by name."""
+    query = select(ProjectRow.name, ProjectRow.version)
+    return dict(sorted(database.read(lambda connection: [(n, v) for n, v in connection.execute(query)])))
+
+
+def _head_columns(head: Head) -> Doc:
+    return {"head": head.entry.hash, "version": head.version, "state": to_json(head.state).decode()}
+
+
+def _state_of(entry: Entry, text: str) -> Doc | None:
+    with suppress(ValueError):
+        state = loads(text)
+        if isinstance(state, dict) and (state.get("head"), state_hash(state)) == (
+            entry.hash,
+            entry.state_hash,
+        ):
+            return state
+    return None
+
+
+def _depths(newest: Entry, entries: Sequence[Entry]) -> dict[str, int]:
+    parents = {entry.hash: entry.parents for entry in entries}
+    line = [newest.hash]
+    while earlier := parents[line[-1]]:
+        line.append(earlier[0])
+    return {name: depth for depth, name in enumerate(reversed(line))}
+
+
+def _pending(name: str, text: str) -> Pending:
+    try:
+        return parse_pending(text.encode(), f"scp_pending/{name}.json")
+    except DamagedError as error:
+        fix = error.fix if error.code == "newer_format" else "Delete that row, and propose the change again."
+        raise DamagedError(error.message, fix=fix, code=error.code) from None
