@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator
 
+from scp.config.agents import registered
 from scp.gate.review import Review
+from scp.model import sections as s
 from scp.model.finding import Finding
 
 
 def agents_keep_to_their_part(review: Review) -> Iterator[Finding]:
-    name = (review.facts.agent or "").casefold()
-    agent = next(
-        (agent for known, agent in review.config.policy.agents.items() if known.casefold() == name), None
-    )
+    """A move touches the list that it leaves too, and a record touches the decisions."""
+    agent = registered(review.config.policy.agents, review.facts.agent)
     if agent is None:
         return
-    for change in review.draft.changes:
-        touched = {change.section, change.origin or change.section}
-        outside = [
-            path for path in touched if not any(f"{path}/".startswith(f"{own}/") for own in agent.sections)
-        ]
-        if agent.may == "reference" or (agent.sections and outside):
-            rights = (
-                "only reference the state" if agent.may == "reference" else f"change only {agent.sections}"
-            )
+    touched = [
+        (change.path, section)
+        for change in review.draft.changes
+        for section in (change.section, change.origin or change.section)
+    ]
+    touched += [(f"{s.DECISIONS}/{record.id}", s.DECISIONS) for record in review.draft.records]
+    for path, section in dict.fromkeys(touched):
+        if not agent.may_change(section):
             yield Finding(
                 code="agent_not_allowed",
-                path=change.path,
-                message=f"The agent {review.facts.agent} may {rights}.",
+                path=path,
+                message=f"The agent {review.facts.agent} may {agent.rights}, and this changes {section}.",
                 fix="Leave this change out, or hand it to an agent that may make it.",
             )

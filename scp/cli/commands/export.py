@@ -1,0 +1,59 @@
+"""Write a Resume Pack: one Markdown document from which another tool or a person can take the work up."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from scp.cli.inputs import workspace_of
+from scp.cli.output import Output
+from scp.cli.refusing import refusals_reject
+from scp.errors import UsageError
+from scp.exchange.resume_pack.exporting import export_resume_pack
+from scp.exchange.resume_pack.layout import TITLE
+from scp.store.disk import replace_file, reporting
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("format", choices=["resume-pack"], help="what to write")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write it here, such as NAME.resumepack.md")
+    parser.add_argument("--variant", choices=["full", "compact"], default="full", help="default: full")
+    parser.add_argument("--title", metavar="TEXT", help="the session's title (default: version and date)")
+    parser.add_argument("--goal", metavar="TEXT", help="the session's goal (default: the first open action)")
+    parser.add_argument("--model", metavar="NAME", help="let a model reword it; the result is checked")
+    parser.add_argument("--api-base", metavar="URL", help="that model's server")
+
+
+@refusals_reject
+def run(args: Namespace) -> Output:
+    path = None if args.output in (None, "-") else Path(args.output).resolve()
+    if path and path.is_file() and not _may_replace(path):
+        raise UsageError(f"{args.output} exists and is not a Resume Pack.", fix="Name another file.")
+    exported = export_resume_pack(
+        workspace_of(args),
+        compact=args.variant == "compact",
+        title=args.title,
+        goal=args.goal,
+        model=args.model,
+        api_base=args.api_base,
+    )
+    data = {
+        "pack": exported.text,
+        "version": exported.version,
+        "variant": args.variant,
+        "model": exported.model,
+        "usage": exported.usage,
+        "file": args.output if path else None,
+    }
+    if path is None:
+        return Output(data, exported.text, exported.findings)
+    with reporting("write", args.output):
+        if path.exists() and not path.is_file():
+            path.write_bytes(exported.text.encode())  # A device or a pipe is written to, never replaced.
+        else:
+            replace_file(path, exported.text.encode())
+    return Output(data, f"Wrote {args.output} from v{exported.version}.", exported.findings)
+
+
+def _may_replace(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return not start.strip() or f"# {TITLE}".encode() in start

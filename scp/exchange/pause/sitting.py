@@ -1,0 +1,27 @@
+"""Where this stretch of work began. `session resume` notes it, so that the next pause can tell what is new."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from scp.model.base import Frozen
+from scp.store.disk import local_folder, replace_file
+
+_FILE = "resumed.json"
+
+
+class Sitting(Frozen):
+    version: int | None = None
+    commit: str | None = None
+    passing: int | None = None
+
+
+def remember(local: Path, sitting: Sitting) -> None:
+    with suppress(OSError):  # Resuming must work on a read-only disk.
+        replace_file(local_folder(local) / _FILE, sitting.model_dump_json().encode())
+
+
+def recall(local: Path) -> Sitting | None:
+    try:
+        return Sitting.model_validate_json((local / _FILE).read_bytes())
+    except (OSError, ValueError):
+        return None
