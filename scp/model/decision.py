@@ -5,6 +5,9 @@ from typing import Literal
 from scp.model.base import Date, DecisionId, Frozen, Many, Text
 from scp.model.canonical import Doc
 from scp.model.state import Decision, DecisionStatus
+from scp.model.text import clip, one_line
+
+_IMPORTED_RATIONALE = 200
 
 Affected = Literal["/objective", "/scope/in", "/scope/out", "/constraints/hard"]
 
@@ -58,10 +61,12 @@ class Record(Frozen):
 
     def brief(self) -> Doc:
         """The item that stands for this record in the state."""
+        rationale = self.reasoning or ""
         return Decision(
             id=self.id,
             summary=self.title or self.decision,
-            rationale=self.reasoning or "",
+            # An imported record's reasoning can run to pages, and the state should stay small.
+            rationale=clip(one_line(rationale), _IMPORTED_RATIONALE) if self.body else rationale,
             status=self.status,
             supersedes=self.supersedes,
             superseded_by=self.superseded_by,

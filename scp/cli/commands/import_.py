@@ -1,0 +1,68 @@
+"""Bring in decision records (a folder, or one file of many), agents' memory files or a Resume Pack. The files stay
+as they are, and importing again brings only what is new or changed. Rules wait for a person's approval."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from dataclasses import replace
+from os.path import lexists
+from pathlib import Path
+
+from scp.cli.inputs import workspace_of
+from scp.cli.output import Output
+from scp.cli.writing import add_write_options, finish, route_of
+from scp.exchange.importing import Imported, import_path
+from scp.model.finding import Finding
+from scp.model.text import count, one_line
+
+_MOST_SKIPPED = 60
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "path", metavar="PATH", help="a file or folder; . finds the usual places in a repository"
+    )
+    parser.add_argument("--redact", action="store_true", help="leave credentials out of what is recorded")
+    add_write_options(parser)
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    # With -C, a path is looked for in that folder first, as git does.
+    path = near if lexists(near := Path(args.directory, args.path)) else Path(args.path)
+    imported = import_path(workspace, path, route_of(args, workspace, "import"), redact=args.redact)
+    output = finish(args, workspace, imported.result)
+    unready = [finding for finding in output.findings if finding.code == "missing_done_when"]
+    parts = [_found(imported), output.text, _unready(unready), _left(imported)]
+    return replace(
+        output,
+        data={**output.data, "records": imported.records, "skipped": imported.skipped},
+        text="\n\n".join(filter(None, parts)),
+        in_text=[*output.in_text, *unready],
+    )
+
+
+def _found(imported: Imported) -> str:
+    statuses = Counter(record["status"] for record in imported.records)
+    tally = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
+    return f"Read {count(len(imported.records), 'decision')}: {tally}." if statuses else ""
+
+
+def _unready(findings: list[Finding]) -> str:
+    names = ", ".join((finding.path or "").rpartition("/")[2] for finding in findings)
+    return (
+        f"Warning: these actions do not say when they are done (missing_done_when): {names}." if names else ""
+    )
+
+
+def _left(imported: Imported) -> str:
+    lines, last = [], None
+    for left in imported.skipped[:_MOST_SKIPPED]:
+        if "line" not in left:
+            lines.append(f"  {left['source']}: {left['reason']}")
+            continue
+        if left["source"] != last:
+            lines.append(f"  {(last := left['source'])}")
+        lines.append(f"    line {left['line']}: {one_line(left['reason'])}")
+    if more := len(imported.skipped[_MOST_SKIPPED:]):
+        lines.append(f"  and {more:,} more (--json lists them)")
+    return "\n".join(["Not imported:", *lines]) if lines else ""

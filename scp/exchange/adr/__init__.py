@@ -1,0 +1,1 @@
+"""Reading architecture decision records as teams write them."""

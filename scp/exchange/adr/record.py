@@ -1,0 +1,220 @@
+"""Reading one decision record."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from scp.exchange.adr.dates import Written, dates_in
+from scp.exchange.adr.fields import PROSE, Field, fields_of, heading_name, labelled, top_length
+from scp.exchange.adr.links import Links, links_of
+from scp.exchange.adr.status import LIFECYCLE, lists_choices, statements, status_in
+from scp.exchange.adr.titles import Name, file_name_says, heading_says
+from scp.exchange.adr.vocabulary import STATUS_WORD
+from scp.exchange.outline import Block, Outline, plain, words
+from scp.model.canonical import Doc
+from scp.model.state import DecisionStatus
+from scp.model.text import clip
+from scp.render.adr import NOT_RECORDED
+
+_CHANGES_WITH_STATUS = ("status", "date", "created", "updated", "changelog", "superseded_by", "supersedes")
+_BECAUSE = re.compile(r"(?is)chosen option\b.{1,300}?\bbecause\b[\s:,]*(.+)")
+
+
+@dataclass(frozen=True)
+class Adr:
+    """A record as its own text gives it, before its folder settles its date, its links and its ID."""
+
+    source: str
+    title: str
+    body: str
+    text_hash: str | None = None
+    """Of what it decides, so that a new status or date, or other line breaks, leave it the same."""
+    line: int = 1
+    number: int | None = None
+    status: DecisionStatus | None = None
+    unclear_status: str | None = None
+    dates: list[Written] = field(default_factory=list)
+    """Its date is the earliest of these."""
+    unread_date: str | None = None
+    all_dates: list[Written] = field(default_factory=list)
+    links: Links = field(default_factory=lambda: Links([], []))
+    parts: Doc = field(default_factory=dict)
+    """The ADR-lite fields that it has, and its topics."""
+    labels: frozenset[str] = frozenset()
+    is_marked: bool = False
+    shares_file: bool = False
+    offers_choices: bool = False
+
+
+def read_record(document: Outline, source: str, body: str, *, shares_file: bool = False) -> Adr:
+    fields = fields_of(document)
+    own = [part for part in fields if part.is_own]
+    named = Name("") if shares_file else file_name_says(source)
+    heading, said = _heading(document, own, named.number)
+    links = links_of(document.blocks, fields)
+    stated = [part.values for part in own if part.name == "status" and part.values]
+    status, unclear = _status([*stated, *([[said.status]] if said.status else [])], links)
+    dates, unread = _dates(document, own, said.date or named.date)
+    parts = _parts(document, fields)
+    decided = plain(parts.get("decision", "").partition("\n\n")[0])
+    title = (
+        said.title
+        or (decided if shares_file or (said.is_marked and named.number is None) else "")
+        or named.title
+        or decided
+    )
+    title = clip(title or f"Decision {said.number}", 300)
+    return Adr(
+        source=source,
+        title=title,
+        body=body,
+        text_hash=_text_hash(document, own, links, heading, said.title),
+        line=document.blocks[0].start + 1 if shares_file else 1,
+        number=said.number if named.number is None else named.number,
+        status=status,
+        unclear_status=unclear,
+        dates=dates,
+        unread_date=unread,
+        all_dates=[day for part in own if part.name in _CHANGES_WITH_STATUS for day in _dates_of(part)],
+        links=links,
+        parts=parts,
+        labels=frozenset(part.name for part in fields),
+        is_marked=said.is_marked or named.is_marked,
+        shares_file=shares_file,
+        offers_choices=any(lists_choices(line) for values in stated for line in statements(values)),
+    )
+
+
+def _heading(document: Outline, own: list[Field], file_number: int | None) -> tuple[Block | None, Name]:
+    """The heading that names the record, and what it says. A `title` field stands in for one that is missing."""
+    top = document.blocks[: top_length(document.blocks)]
+    headings = [b for b in top if b.kind == "heading" and not heading_name(b) and not _is_a_fact(b.text)]
+    opening = [b for b in top[:2] if b.kind == "paragraph" and heading_says(_first_line(b)).is_marked]
+    read = [(b, heading_says(_first_line(b), file_number)) for b in headings or opening]
+    marked = (
+        pair for pair in read if pair[1].is_marked or (pair[1].number is not None and pair[0].level == 1)
+    )
+    block, said = next(marked, read[0] if read else (None, Name("")))
+    titles = [plain(part.values[0]) for part in own if part.name == "title" and part.values]
+    is_a_section = block is not None and block.level > 1 and not said.is_marked and block is not top[0]
+    if titles and (not said.title or is_a_section or (block and block.level > 1 and document.front_matter)):
+        given = heading_says(titles[0], file_number)
+    elif not said.title and (below := [name for _, name in read if name.title]):
+        given = below[0]
+    else:
+        return block, said
+    number = given.number if said.number is None else said.number
+    return block, Name(
+        given.title,
+        number,
+        said.date or given.date,
+        said.status or given.status,
+        said.is_marked or given.is_marked,
+    )
+
+
+def _first_line(block: Block) -> str:
+    lines = block.text.split("\n")
+    # A heading that is struck out whole is still the title.
+    return plain((lines[-1] if block.kind == "heading" else lines[0]).replace("~~", ""))
+
+
+def _is_a_fact(heading: str) -> bool:
+    found = [labelled(line) for line in heading.split("\n")]
+    if any(label and label[0] == "status" and not status_in([label[1]]) for label in found):
+        return False
+    is_a_field = any(label and label[0] in (*_CHANGES_WITH_STATUS, "about") for label in found)
+    return is_a_field or bool(STATUS_WORD.fullmatch(words(heading)))
+
+
+def _status(stated: list[list[str]], links: Links) -> tuple[DecisionStatus | None, str | None]:
+    """The status and, if it is in doubt, what the record says."""
+    found = list(dict.fromkeys(filter(None, map(status_in, stated))))
+    if links.notice == "superseded" or (links.notice and found in ([], ["accepted"])):
+        return "superseded" if links.notice == "superseded" else "deprecated", None
+    if len(found) > 1:
+        return max(found, key=LIFECYCLE.index), " and ".join(found)
+    if found or not stated or links.predecessors:
+        return next(iter(found), None), None
+    return None, clip(plain(stated[0][0]) or stated[0][0], 60)
+
+
+def _dates_of(part: Field) -> list[Written]:
+    """Addresses and the names of other records hold dates too, so links are left out."""
+    lines = statements(part.values) if part.name == "status" else map(plain, part.values)
+    return [day for line in lines for day in dates_in(re.sub(r"\d{8}-\S+|https?://\S+", "", line))]
+
+
+def _dates(document: Outline, own: list[Field], in_name: Written | None) -> tuple[list[Written], str | None]:
+    def under(name: str) -> list[Written]:
+        return next((days for part in own if part.name == name and (days := _dates_of(part))), [])
+
+    top = document.blocks[: top_length(document.blocks)]
+    lines = [plain(line) for b in top if b.kind != "code" for line in b.text.split("\n") if len(line) < 60]
+    alone = [
+        day
+        for line in lines
+        for day in dates_in(line)
+        if re.fullmatch(
+            r"(?:(?:proposed|accepted|approved|adopted)(?: on)?)?", words(line.replace(day.text, ""))
+        )
+    ]
+    dated = under("date")[:1] or under("created")[:1] or ([in_name] if in_name else [])
+    given = [plain(part.values[0]) for part in own if part.name == "date" and part.values]
+    unread = given[0] if given and not under("date") and re.search(r"\d", given[0]) else None
+    return dated or under("changelog") or under("status") or alone[:1] or under("updated")[:1], unread
+
+
+def _parts(document: Outline, fields: list[Field]) -> Doc:
+    parts: Doc = {}
+    for part in sorted(fields, key=lambda part: not part.is_section):
+        if part.name in parts or not (part.is_section or part.is_own or part.name == "decision"):
+            continue
+        if part.name == "topics":
+            listed = plain(", ".join(part.values))
+            tags = re.split(r"[,;]" if re.search("[,;]", listed) else r"\s", listed)
+            parts["topics"] = list(dict.fromkeys(filter(None, (tag.strip(" []#`\"'") for tag in tags))))[:20]
+        elif part.name == "alternatives":
+            parts["alternatives"] = _alternatives(document, part)
+        elif part.name in PROSE:
+            lines = document.lines[part.start + 1 : part.end] if part.is_section else part.values
+            text = re.sub(r"(?s)\A[=-]{3,}\n|<!--.{0,2000}?-->", "", "\n".join(lines)).strip()
+            if text and text != NOT_RECORDED:
+                parts[part.name] = text
+    if proposal := parts.pop("proposal", None):
+        parts.setdefault("decision", proposal)
+    if because := _BECAUSE.match(parts.get("decision", "").partition("\n\n")[0]):
+        parts.setdefault("reasoning", plain(because[1]))
+    return parts
+
+
+def _alternatives(document: Outline, part: Field) -> list[str]:
+    inside = [block for block in document.blocks if part.start < block.start < part.end]
+    level = min((block.level for block in inside if block.kind == "heading"), default=0)
+    headings = [block.text for block in inside if block.kind == "heading" and block.level == level]
+    items = [block.text for block in inside if block.opens_item and block.level == 1]
+    in_line = part.values if part.is_section else "; ".join(part.values).split(";")
+    return [
+        text for option in headings or items or in_line if (text := plain(option)) not in ("", NOT_RECORDED)
+    ]
+
+
+def _text_hash(document: Outline, own: list[Field], links: Links, heading: Block | None, title: str) -> str:
+    """Leaves out the lines that may change after a decision is made: its status, dates and links to others."""
+    changing = [part for part in own if part.name in _CHANGES_WITH_STATUS]
+    passed = {number for part in changing if not part.is_section for number in range(part.start, part.end)}
+    sections = {number for part in changing if part.is_section for number in range(part.start, part.end)}
+    kept = [title]
+    for block in document.blocks:
+        is_a_remark = block.kind != "code" and len(block.text) < 1000
+        if (is_a_remark and (block.start in sections or block in links.blocks)) or heading_name(
+            block
+        ) == "links":
+            continue
+        lines = block.text.split("\n")[block is heading :]
+        kept += [
+            line
+            for number, line in enumerate(lines, block.start + (block is heading))
+            if number not in passed
+        ]
+    return hashlib.sha256(" ".join(" ".join(kept).split()).encode(errors="replace")).hexdigest()

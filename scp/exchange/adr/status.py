@@ -1,0 +1,105 @@
+"""What a record says of its own status."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from scp.exchange.adr.dates import dates_in, without_dates
+from scp.exchange.adr.vocabulary import STATUS_WORD
+from scp.exchange.outline import plain, words
+from scp.model.state import DecisionStatus
+
+LIFECYCLE: tuple[DecisionStatus, ...] = ("proposed", "accepted", "rejected", "deprecated", "superseded")
+IN_PART = re.compile(
+    r"\b(?:part(?:ly|ial|ially|s)?|portions?|sections?|aspects?|only|mostly|largely|teilweise|parcial\w*)\b|§|部分|一部",
+    re.IGNORECASE,
+)
+
+_LINK = re.compile(r"\[([^\[\]]{0,300})\]\([^()]{0,500}\)|https?://\S+")
+_ABOUT_ANOTHER = re.compile(
+    r"\b(?:super[sc]ee?de?s|superseding|replaces|amends|extends|clarifies|deprecates|see|relate[sd] to)\b[^;]*",
+    re.I,
+)
+_NOT_SO = re.compile(
+    r"\b(?:not|never|be|if|when|until|once|unless|was:|previously|formerly)\W+(?:\w+\W+)?$", re.I
+)
+_UNTICKED = re.compile(r"\[ \][^\[]*|☐[^☐☑☒]*")
+_THEN = re.compile(r"→|->|=>|⇒|\b(?:then|now|later)\b")
+
+
+def status_in(values: Sequence[str]) -> DecisionStatus | None:
+    """The first status that is stated or, in a history, the latest."""
+    steps: list[tuple[str, DecisionStatus]] = []
+    for line in statements(values):
+        if (status := _status_of(line)) and (not steps or _is_a_step(line)):
+            written = next(dates_in(line), None)
+            steps.append(((written and written.read(None)) or "", status))
+        elif not steps and status is None and lists_choices(line):
+            return None
+    if all(day for day, _ in steps):
+        return max(steps, key=lambda step: (step[0], LIFECYCLE.index(step[1])), default=("", None))[1]
+    return max((status for _, status in steps), key=LIFECYCLE.index)
+
+
+def statements(values: Sequence[str]) -> Iterator[str]:
+    """Each line in plain words. A link keeps its text only if that is a status, since others name records."""
+    for line in (line for value in values for line in value.split("\n")):
+        chosen = re.findall(r"\*\*([^*]{1,40})\*\*", line[:1000])
+        text = plain(chosen[0] if len(chosen) == 1 and lists_choices(line) else line[:1000], links=True)
+        text = _LINK.sub(lambda link: link[1] if STATUS_WORD.fullmatch(link[1] or "") else "…", text)
+        yield re.sub(r"\[[xX]\]", "", _UNTICKED.sub("", text))
+
+
+def lists_choices(line: str) -> bool:
+    """Whether it is a template's "proposed | accepted | rejected"."""
+    options = re.split(r"[|/,]|\bor\b", re.sub(r"<!--.*", "", without_dates(line[:500])))
+    named = {match.lastgroup for option in options if (match := STATUS_WORD.match(words(option)))}
+    return len(named) >= 3
+
+
+def _status_of(line: str) -> DecisionStatus | None:
+    if lists_choices(line):
+        return None
+    line = _ABOUT_ANOTHER.sub("", line)
+    found: DecisionStatus | None = None
+    last = 0
+    for match in STATUS_WORD.finditer(line):
+        status = cast(DecisionStatus, match.lastgroup)
+        before, after = line[last : match.start()], line[match.end() :]
+        last = match.end()
+        if _NOT_SO.search(before) or (
+            status == "superseded" and re.match(r"(?i)\W*by\W*(?:$|n/?a\b|none)", after) and "…" not in after
+        ):
+            continue
+        if status in ("superseded", "deprecated") and IN_PART.search(before + after.partition(".")[0]):
+            found = found or "accepted"
+        elif (
+            found is None
+            or _THEN.fullmatch(without_dates(before).strip(" ,;()"))
+            or _overtakes(status, found, before, after)
+        ):
+            found = status
+    return found
+
+
+def _overtakes(status: DecisionStatus, earlier: DecisionStatus, before: str, after: str) -> bool:
+    """Whether a later word on the line is a later step, as in "Proposed 2024-01-05, accepted 2024-02-01"."""
+    if LIFECYCLE.index(status) <= LIFECYCLE.index(earlier) or len(words(without_dates(before)).split()) > 2:
+        return False
+    is_dated = any(dates_in(before)) and any(dates_in(after))
+    return is_dated or status == "superseded" or (status == "deprecated" and not words(without_dates(after)))
+
+
+def _is_a_step(line: str) -> bool:
+    """Whether a further line is an entry of a history, and neither prose nor a blank to fill in."""
+    rest = words(without_dates(line))
+    if any(dates_in(line)):
+        return bool(STATUS_WORD.match(rest)) or len(rest.split()) <= 4
+    if not (match := STATUS_WORD.match(rest)) or re.search(
+        r"(?i)[:|]\W*(?:n/?a|none|tbd|no)?\W*$", line.replace("…", "x")
+    ):
+        return False
+    rest = rest[match.end() :].strip()
+    return not rest or (
+        match.lastgroup in ("superseded", "deprecated") and rest.startswith(("by", "in favo"))
+    )

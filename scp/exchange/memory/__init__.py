@@ -1,0 +1,1 @@
+"""Reading the memory files that agents and their tools keep."""

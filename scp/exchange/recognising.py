@@ -1,0 +1,61 @@
+"""Handing each file of an import to the reader for its kind."""
+
+from collections.abc import Sequence
+
+from scp.exchange.adr.logs import read_records
+from scp.exchange.adr.record import Adr
+from scp.exchange.adr.sorting import is_a_template, reasons_to_skip
+from scp.exchange.gathering import OUTSIDE, File
+from scp.exchange.memory.items import Item, Reading, Skipped
+from scp.exchange.memory.kinds import FOLDERS, ORDER, Kind, kind_of
+from scp.exchange.memory.packs import read_resume_pack
+from scp.exchange.memory.placing import read_memory
+from scp.model import sections as s
+
+
+def read_files(files: Sequence[File], reading: Reading) -> None:
+    candidates: dict[str, list[Adr]] = {}
+    memory: list[tuple[Kind, File]] = []
+    for file in files:
+        kind = kind_of(file.path, is_named=file.is_named)
+        folders = file.source.split("/")[:-1]
+        tool = next((name for name in folders if name in FOLDERS), None)
+        if file.is_named and (pack := read_resume_pack(file.text, file.source)):
+            reading.add(pack)
+        elif tool and not file.is_named and {"milestones", "archive", "templates"} & set(folders):
+            reading.skipped.append(Skipped(file.source, "it is archived, or a template"))
+        elif kind == "decisions" and (log := read_records(file.text, file.source))[0].shares_file:
+            candidates[file.source] = log
+        elif kind and (file.is_named or tool):
+            memory.append((kind, file))
+        elif kind:
+            reading.skipped.append(Skipped(file.source, "it is a memory file: import it by its name"))
+        elif tool and not file.is_named and not any("adr" in name or "decisions" in name for name in folders):
+            reading.skipped.append(Skipped(file.source, f"it is not one of the main files of {tool}"))
+        else:
+            candidates[file.source] = read_records(file.text, file.source)
+    _take_records(candidates, reading)
+    _take_memory(memory, reading)
+
+
+def _take_records(candidates: dict[str, list[Adr]], reading: Reading) -> None:
+    reasons = reasons_to_skip(candidates)
+    for source, records in candidates.items():
+        if source in reasons:
+            reading.skipped.append(Skipped(source, reasons[source]))
+            continue
+        for record in records:
+            if record.shares_file and (is_a_template(record) or record.offers_choices):
+                reading.skipped.append(Skipped(source, "this entry is a template", record.line))
+            else:
+                reading.records.append(record)
+
+
+def _take_memory(memory: list[tuple[Kind, File]], reading: Reading) -> None:
+    has_plan = any(kind in ("roadmap", "requirements") for kind, _ in memory)
+    for kind, file in sorted(memory, key=lambda pair: ORDER.index(pair[0])):
+        read = read_memory(file.text, file.source, kind, has_plan=has_plan)
+        # What was left stays within reach: a session is given the parts of an artifact that bear on its task.
+        if read.skipped and not file.source.startswith(OUTSIDE):
+            read.items.append(Item(s.ARTIFACTS, {"path": file.source}, file.source))
+        reading.add(read)
