@@ -47,6 +47,7 @@ def export_resume_pack(
     if model is None:
         return Exported(text, version, findings)
     from scp.llm.ask import ask
+    from scp.llm.ledger import note_spending
 
     rules = Path(__file__).with_name("rewrite.txt").read_text(encoding="utf-8")
     messages = [{"role": "system", "content": rules}, {"role": "user", "content": text}]
@@ -54,6 +55,7 @@ def export_resume_pack(
         answer = ask(workspace, messages, model=model, api_base=api_base)
     except ProviderError as error:
         return Exported(text, version, [*findings, _fallback(error.message, error.fix)])
+    note_spending(workspace, answer.usage, "resume_pack")
     reply = visible(clean_newlines(answer.text).strip())
     reply = (wrapped[2] if (wrapped := _WRAPPED.fullmatch(reply)) else reply) + "\n"
     if faults := rewrite_faults(reply, text, view.state):

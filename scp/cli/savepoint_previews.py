@@ -1,0 +1,74 @@
+"""`scp savepoint restore`, `diff` and `absorb`: showing a preview, and committing it once it is approved."""
+
+import shlex
+import sys
+from argparse import Namespace
+
+from scp.cli.inputs import can_ask, confirm
+from scp.cli.output import REJECTED, Output, show
+from scp.cli.receipt import changes_text
+from scp.cli.writing import finish
+from scp.errors import UsageError
+from scp.exchange.savepoints.choosing import Candidate, choose
+from scp.exchange.savepoints.folders import Folders
+from scp.exchange.savepoints.previews import Preview, commit, preview
+from scp.exchange.savepoints.savepoint import agent_name
+from scp.model.entry import Approval
+from scp.model.text import one_line
+from scp.render.findings import findings_text
+
+
+def preview_or_commit(args: Namespace, folders: Folders, upload: Candidate | None) -> Output:
+    agent, sender, workspace = agent_name(args.agent), vars(args).get("sender"), folders.workspace
+    if upload and sender:
+        raise UsageError("--from does not go with FILE.", fix="Give one of them.")
+    if args.yes and args.commit is None:
+        raise UsageError("--yes does not replace the preview.", fix="Preview first, then add --commit ID.")
+    candidate = choose(folders, args.verb, agent, upload, sender)
+    shown = preview(folders, args.verb, agent, candidate, keep_restricted=args.keep_restricted)
+    approved = args.commit
+    if approved is None:
+        output = _shown(args, shown)
+        if not (can_ask(args) and shown.result.changes):
+            return output
+        show(output.text, sys.stderr, coloured=True)
+        if not confirm("Commit this preview now?"):
+            return Output(output.data, "Nothing was changed.")
+        approved = shown.id
+    approval = Approval(by=workspace.author, how="flag") if args.yes else None
+    return finish(args, workspace, commit(folders, shown, approved, approval))
+
+
+def _shown(args: Namespace, shown: Preview) -> Output:
+    result, savepoint = shown.result, shown.candidate.savepoint
+    is_rejected = result.status == "rejected"
+    outcome = {
+        "rejected": "The gate would reject a commit:",
+        "unchanged": "A commit would change nothing in the state.",
+        "pending": "A commit would propose this, and wait for a person:",
+    }.get(result.status, "A commit would make these changes:")
+    notes = [*savepoint.notes, *(savepoint.restricted if args.keep_restricted else [])]
+    command = ["scp", "savepoint", shown.operation, shown.candidate.file, "--agent", args.agent]
+    command += [*["--keep-restricted"] * args.keep_restricted, "--commit", shown.id]
+    findings = [finding for finding in result.findings if finding.code != "approval_required"]
+    parts = [
+        f"Preview: {shown.operation} {savepoint.id}, saved by {savepoint.agent} at v{savepoint.version}. "
+        f"Nothing was changed (still v{result.version}).",
+        "\n".join(["Notes", *(f"  {one_line(note)}" for note in notes)]) if notes else "",
+        f"Since the savepoint\n{changes_text(shown.since)}" if shown.since else "",
+        f"{outcome}\n{changes_text(result.changes)}".rstrip(),
+        "\n".join(f"  Its {old} is {new} here." for old, new in result.renamed.items()),
+        findings_text(findings),
+        "" if is_rejected else f"To approve it: {shlex.join(command)}",
+    ]
+    data = {
+        "status": "preview",
+        "preview": None if is_rejected else shown.id,
+        "outcome": result.status,
+        "savepoint": {**savepoint.summary(), "file": shown.candidate.file, "notes": notes},
+        "uploaded": shown.candidate.uploaded,
+        "since": [{**change.stored(), "path": change.path} for change in shown.since],
+        **{key: result.stored()[key] for key in ("version", "changes", "renamed")},
+    }
+    text, code = "\n\n".join(filter(None, parts)), REJECTED if is_rejected else 0
+    return Output(data, text, result.findings, code, in_text=result.findings, coloured=True)
