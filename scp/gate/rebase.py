@@ -1,11 +1,12 @@
 """Replaying a draft, item by item, on a version that others have changed since it was written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from scp.gate.diff import diff
-from scp.gate.renumber import renumbered
+from scp.gate.renumber import renumbered, translated
+from scp.gate.settle import Side, settled, settled_finding
 from scp.model import sections as s
 from scp.model.canonical import Doc, canonical, same
 from scp.model.change import Change
@@ -31,29 +32,67 @@ class Rebased:
     conflicts: list[Finding]
 
 
-def rebase(draft: Draft, head: Doc, retired: Retired, former: Callable[[str], Doc | None]) -> Rebased:
-    """`former` gives the item that a retired ID last named."""
-    index = _Index(head)
-    renamed = _renames(draft, head, retired, former, index)
-    draft = renumbered(draft, renamed)
-    fitted, conflicts = [], []
+def rebase(
+    draft: Draft,
+    head: Doc,
+    retired: Retired,
+    former: Callable[[str], Doc | None],
+    *,
+    known: Mapping[str, str] | None = None,
+    reserved: Collection[str] = (),
+    keep: Side | None = None,
+) -> Rebased:
+    """`former` gives the item that a retired ID last named.
+
+    A draft from another branch brings the rest: `known` says what the items that it builds on are called at
+    the head, `reserved` IDs are not handed out, and `keep` names the side that wins a conflict.
+    """
+    index, known = _Index(head), known or {}
+    conflicts: list[Finding] = []
+    pool = IdPool(head, retired)
+    for name in [*known, *reserved, *(change.id for change in draft.changes if change.kind == "added")]:
+        pool.reserve(name)
+    fresh = [change for change in draft.changes if change.kind == "added" and change.key not in known]
+    renamed = _renames(fresh, pool, retired, former, index)
+    moved = {old: new for old, new in known.items() if old != new}
+    draft = translated(renumbered(draft, renamed), moved, index.holds)
+    if keep == "branch" and (gone := [change for change in draft.changes if index.has_lost(change)]):
+        conflicts = [_conflict(change, change.section, _ABSENT) for change in gone]
+        changes = [_as_new(change) if change in gone else change for change in draft.changes]
+        again = _renames([_as_new(change) for change in gone], pool, retired, former, index)
+        draft, renamed = renumbered(draft.model_copy(update={"changes": changes}), again), renamed | again
+    fitted, clashes = [], []
     for change in draft.changes:
         section, current = index.locate(change)
         try:
-            fitted += _fitted(change, section, current, index)
+            fitted += _fitted(change, section, current, index, None)
         except _ClashError:
+            clashes.append(change)
             conflicts.append(_conflict(change, section, current))
-    changes = diff(head, apply(head, fitted))
-    touched = {change.id for change in changes}
-    # A record or request whose change is no longer needed goes with it.
-    settled = {change.id for change in draft.changes} - touched
-    kept = Draft(
+            if keep and section != s.DECISIONS:
+                fitted += _fitted(change, section, current, index, keep)
+    kept = _what_is_left(draft, diff(head, apply(head, fitted)))
+    if keep and conflicts:
+        return Rebased(
+            settled(kept, draft, clashes, head, keep), renamed, [settled_finding(f, keep) for f in conflicts]
+        )
+    return Rebased(kept, renamed, conflicts)
+
+
+def _what_is_left(draft: Draft, changes: list[Change]) -> Draft:
+    """A record or request whose change is no longer needed goes with it."""
+    spent = {change.id for change in draft.changes} - {change.id for change in changes} - {None}
+    return Draft(
         changes=changes,
-        records=[record for record in draft.records if record.id not in settled],
-        requests=[request for request in draft.requests if request.invariant_id not in settled - {None}],
+        records=[record for record in draft.records if record.id not in spent],
+        requests=[request for request in draft.requests if request.invariant_id not in spent],
         notes=draft.notes,
     )
-    return Rebased(kept, renamed, conflicts)
+
+
+def _as_new(change: Change) -> Change:
+    key = s.key_of(change.after) if s.is_list(change.section) else change.key
+    return Change(kind="added", section=change.section, key=key, after=change.after)
 
 
 class _Index:
@@ -79,16 +118,23 @@ class _Index:
                 return section, self.keyed(section)[change.key]
         return home, _ABSENT
 
+    def holds(self, change: Change) -> bool:
+        """Whether the head has the item just as the change found it."""
+        return _equal(self.locate(change)[1], change.before)
+
+    def has_lost(self, change: Change) -> bool:
+        """Whether the change rewrites an item that the head no longer has."""
+        if change.kind in ("added", "removed") or change.only_reorders or change.section == s.DECISIONS:
+            return False
+        is_there = s.is_list(change.section) and s.key_of(change.after) in self.keyed(change.section)
+        return self.locate(change)[1] is _ABSENT and not is_there
+
 
 def _renames(
-    draft: Draft, head: Doc, retired: Retired, former: Callable[[str], Doc | None], index: _Index
+    added: list[Change], ids: IdPool, retired: Retired, former: Callable[[str], Doc | None], index: _Index
 ) -> dict[str, str]:
-    added = [change for change in draft.changes if change.kind == "added" and change.id]
-    ids = IdPool(head, retired)
-    for change in added:
-        ids.reserve(change.id)
     renamed = {}
-    for change in added:
+    for change in filter(lambda change: change.id, added):
         section, holder = index.locate(change)
         if holder is not _ABSENT:
             is_taken = section != change.section or not same(holder, change.after)
@@ -100,7 +146,7 @@ def _renames(
     return renamed
 
 
-def _fitted(change: Change, section: str, current: Any, index: _Index) -> list[Change]:
+def _fitted(change: Change, section: str, current: Any, index: _Index, keep: Side | None) -> list[Change]:
     """The change as it applies to the item that the head has: none if there is nothing left to do."""
     before = _ABSENT if change.kind == "added" else change.before
     after = _ABSENT if change.kind == "removed" else change.after
@@ -109,39 +155,49 @@ def _fitted(change: Change, section: str, current: Any, index: _Index) -> list[C
         after = _ABSENT  # The new text is there already, so at most the old one has to go.
     if current is _ABSENT and change.only_reorders:
         return []
-    leaves = change.section != home
-    if section != home and (after is _ABSENT or (leaves and section != change.section)):
+    goes_elsewhere = section != home and (after is _ABSENT or change.section not in (home, section))
+    if goes_elsewhere and keep is None:
         raise _ClashError
-    merged = _merged(before, after, current, by_field=section != s.INVARIANTS)
+    if goes_elsewhere and keep == "trunk":
+        return []
+    merged = _merged(before, after, current, keep, by_field=section != s.INVARIANTS)
     if current is _ABSENT:
         return [] if merged is _ABSENT else [change.model_copy(update={"after": merged})]
     facts = {"key": change.key, "before": current, "was_at": change.was_at}
     if merged is _ABSENT:
         return [Change(kind="removed", section=section, **facts)]
-    if change.kind == "moved" and section == home:
+    if change.kind == "moved" and (section == home or goes_elsewhere):
         return [
             Change(kind="moved", section=change.section, origin=section, after=merged, at=change.at, **facts)
         ]
     return [Change(kind="edited", section=section, after=merged, **facts)]
 
 
-def _merged(base: Any, ours: Any, theirs: Any, *, by_field: bool) -> Any:
+def _merged(base: Any, ours: Any, theirs: Any, keep: Side | None, *, by_field: bool) -> Any:
     if _equal(theirs, base) or _equal(theirs, ours):
         return ours
     if _equal(ours, base):
         return theirs
     if not (by_field and isinstance(ours, dict) and isinstance(theirs, dict)):
-        raise _ClashError
+        if keep is None:
+            raise _ClashError
+        return ours if keep == "branch" else theirs
     base = base if isinstance(base, dict) else {}
     fields = {}
     for key in {**theirs, **ours}:
-        sides = [side.get(key, _ABSENT) for side in (base, ours, theirs)]
-        if key in ("evidence", "verified") and all(isinstance(side, list) for side in sides[1:]):
-            # Two pieces of evidence for the same work do not contradict each other.
-            fields[key] = list(dict.fromkeys([*theirs[key], *ours[key]]))
-        elif (value := _merged(*sides, by_field=True)) is not _ABSENT:
+        was, mine, other = (side.get(key, _ABSENT) for side in (base, ours, theirs))
+        if key in ("evidence", "verified") and isinstance(mine, list) and isinstance(other, list):
+            fields |= {key: pieces} if (pieces := _pooled(was, mine, other)) else {}
+        elif (value := _merged(was, mine, other, keep, by_field=True)) is not _ABSENT:
             fields[key] = value
     return fields
+
+
+def _pooled(base: Any, ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """Two pieces of evidence for the same work do not contradict each other. What one side took out stays out."""
+    pieces = [*theirs, *(piece for piece in ours if piece not in theirs)]
+    older = base if isinstance(base, list) else []
+    return [piece for piece in pieces if piece not in older or (piece in ours and piece in theirs)]
 
 
 def _equal(left: Any, right: Any) -> bool:
@@ -154,6 +210,8 @@ def _conflict(change: Change, section: str, current: Any) -> Finding:
             return "(removed or reworded)"
         if where == s.EXTENSIONS:
             return canonical(item)
+        if where == s.DECISIONS and "superseded_by" in item:
+            return f"{item['id']} is superseded by {item['superseded_by']}"
         if where not in s.ACTIONS:
             return item_line(where, item)
         return f"{item_line(s.NEXT, item)} [{place_name(where)}]"

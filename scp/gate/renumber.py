@@ -1,6 +1,6 @@
 """Giving new items other IDs, in every reference and in the draft's own prose."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from scp.model import sections as s
@@ -28,6 +28,33 @@ def renumbered(draft: Draft, renamed: Mapping[str, str]) -> Draft:
     )
 
 
+def translated(draft: Draft, names: Mapping[str, str], is_as_it_was: Callable[[Change], bool]) -> Draft:
+    """The draft for a branch on which items that it builds on have other IDs.
+
+    `is_as_it_was` tells an item that is older than these items, and so cannot have mentioned them.
+    """
+    if not names:
+        return draft
+    changes, quotes = [], {}
+    for change in draft.changes:
+        if _is_literal(change):
+            changes.append(change)
+            continue
+        is_older = change.key not in names and is_as_it_was(change)
+        before = change.before if is_older else rename(change.before, names)
+        after = rename(change.after, names, change.before if is_older else None)
+        key = s.key_of(after if before is None else before) if s.is_list(change.section) else change.key
+        changes.append(change.model_copy(update={"key": key, "before": before, "after": after}))
+        if change.section == s.INVARIANTS and before:
+            quotes[change.before["text"]] = before["text"]
+    prose = renumbered(draft.model_copy(update={"changes": []}), names)
+    requests = [
+        ask.model_copy(update={"current_text": quotes.get(ask.current_text, ask.current_text)})
+        for ask in prose.requests
+    ]
+    return prose.model_copy(update={"changes": changes, "requests": requests})
+
+
 def rename(value: Any, renamed: Mapping[str, str], unchanged: Any = None) -> Any:
     """The value with the IDs replaced. What equals `unchanged` was written earlier and meant something else."""
     if value == unchanged:
@@ -35,7 +62,8 @@ def rename(value: Any, renamed: Mapping[str, str], unchanged: Any = None) -> Any
     if isinstance(value, str):
         return MENTION.sub(lambda match: renamed.get(match[0], match[0]), value)
     if isinstance(value, list):
-        return [rename(item, renamed) for item in value]
+        older = unchanged if isinstance(unchanged, list) else []
+        return [item if item in older else rename(item, renamed) for item in value]
     if not isinstance(value, dict):
         return value
     earlier = unchanged if isinstance(unchanged, dict) else {}
@@ -49,8 +77,12 @@ def rename(value: Any, renamed: Mapping[str, str], unchanged: Any = None) -> Any
     }
 
 
+def _is_literal(change: Change) -> bool:
+    return change.section == s.EXTENSIONS or change.section.startswith(s.INTERFACES)
+
+
 def _change(change: Change, renamed: Mapping[str, str]) -> Change:
-    if change.kind == "removed" or change.section == s.EXTENSIONS or change.section.startswith(s.INTERFACES):
+    if change.kind == "removed" or _is_literal(change):
         return change
     after = rename(change.after, renamed, change.before)
     return change.model_copy(

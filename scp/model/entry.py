@@ -34,6 +34,14 @@ class Refusal(Frozen):
     refused: dict[str, Any] = {}
 
 
+class Origin(Frozen):
+    """Names an item on every branch, whatever ID it has there: the proposal that brought it, and its ID in that."""
+
+    proposal: str
+    id: str
+    text: str
+
+
 class Proposed(Frozen):
     """A resolved proposal and where it came from."""
 
@@ -59,12 +67,17 @@ class Proposed(Frozen):
 
 
 class Pending(Proposed):
-    """A proposal that waits: for a person's approval or, if `deferred`, to arrive on the trunk."""
+    """A proposal that waits: for a person's approval or, if `deferred`, to arrive on the trunk.
+
+    It was written on top of the deferred proposals that it `follows`, and has `borrowed` IDs from them.
+    """
 
     base: Hash
     base_version: int
     deferred: bool = False
     follows: list[ProposalId] = []
+    borrowed: dict[str, Origin] = {}
+    refusal: Refusal | None = None
 
     def stored(self) -> Doc:
         return {**super().stored(), **self.draft.stored()}

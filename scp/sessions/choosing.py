@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from scp.gate.rebase import rebase
 from scp.model import sections as s
 from scp.model.canonical import canonical
 from scp.model.finding import Finding, has_errors
@@ -11,9 +10,12 @@ from scp.model.ids import ID
 from scp.model.proposal import Operation, Proposal
 from scp.reply.parse import Reply
 from scp.sessions.drafting import Base, Drafted, current_base, session_base
-from scp.sessions.tickets import Ticket, Tickets
+from scp.sessions.gating import rebased_on
+from scp.sessions.shared_tickets import tickets_of
+from scp.sessions.tickets import Ticket
 from scp.sessions.view import View
 from scp.sessions.workspace import Workspace
+from scp.store.protocol import Head
 
 DraftOn = Callable[[Base], Drafted]
 _MOST_COMPARED = 8
@@ -22,7 +24,7 @@ _MOST_COMPARED = 8
 def for_named_session(
     workspace: Workspace, view: View, name: str, reply: Reply, proposal: Proposal, draft_on: DraftOn
 ) -> Drafted:
-    ticket = Tickets(workspace.store.local).get(name)
+    ticket = tickets_of(workspace.store).get(name)
     if base := ticket and session_base(workspace, view, ticket):
         return draft_on(base)
     matters = reply.closeout is not None or any(map(_depends_on_its_base, proposal.pmp_updates))
@@ -43,10 +45,10 @@ def for_named_session(
 
 def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft_on: DraftOn) -> Drafted:
     """The newest open session, unless an older one would give the reply another meaning."""
-    starts: dict[tuple[str, int], Ticket] = {}
-    for ticket in Tickets(workspace.store.local).open():
+    starts: dict[tuple[str, str], Ticket] = {}
+    for ticket in tickets_of(workspace.store).open():
         if agent is None or ticket.agent in (None, agent):
-            starts.setdefault((ticket.base, len(ticket.overlay)), ticket)
+            starts.setdefault((ticket.base, repr(ticket.overlay)), ticket)
     bases = [
         base
         for ticket in list(starts.values())[:_MOST_COMPARED]
@@ -57,7 +59,7 @@ def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft
     rivals = [
         other for other in older if all(f.code != "patch_failed" for f in other.submission.facts.findings)
     ]
-    if all(_meaning(view, other) == _meaning(view, newest) for other in rivals):
+    if all(_meaning(workspace, view, other) == _meaning(workspace, view, newest) for other in rivals):
         return newest
     listed = ", ".join(f"{base.ticket.id} (v{base.ticket.version})" for base in bases if base.ticket)
     finding = Finding(
@@ -73,9 +75,9 @@ def with_findings(drafted: Drafted, findings: list[Finding]) -> Drafted:
     return replace(drafted, submission=replace(drafted.submission, facts=facts))
 
 
-def _meaning(view: View, drafted: Drafted) -> tuple[str, bool]:
+def _meaning(workspace: Workspace, view: View, drafted: Drafted) -> tuple[str, bool]:
     submission = drafted.submission
-    rebased = rebase(submission.draft, view.state, view.head.entry.retired, lambda _: None)
+    rebased = rebased_on(workspace.store, Head(view.head.entry, view.state), replace(submission, base=None))
     fails = has_errors(
         f for f in submission.facts.findings if f.code in ("duplicate_id", "patch_failed", "schema")
     )

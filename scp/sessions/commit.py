@@ -4,15 +4,15 @@ from scp import events
 from scp.config.load import Config
 from scp.model.canonical import Doc
 from scp.model.draft import Draft
-from scp.model.entry import Pending
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.render.prompt import repair_prompt
-from scp.sessions.entries import next_head, proposed_fields
+from scp.sessions.deferring import Branch, branch_of
+from scp.sessions.entries import accepted_fields, proposed_fields
 from scp.sessions.gating import Verdict, gate
+from scp.sessions.hand_edits import blocked_by, hand_edit
 from scp.sessions.repeats import earlier_result
 from scp.sessions.submission import Submission
-from scp.sessions.view import blocked_by, hand_edit
 from scp.sessions.workspace import Workspace
 from scp.store.protocol import Head
 
@@ -31,14 +31,16 @@ def submit(workspace: Workspace, submission: Submission) -> Result:
     return result.model_copy(update={"findings": findings, "dry_run": submission.route.dry_run})
 
 
-def record_refusal(workspace: Workspace, fields: Doc) -> tuple[Head, list[Finding]]:
-    """Append an entry that changes no item. The state file is rewritten, so a hand edit goes first."""
+def record_refusal(
+    workspace: Workspace, fields: Doc, *, has_arrived: bool = False
+) -> tuple[Head, list[Finding]]:
+    """Record an entry that changes no item. The state file is rewritten, so a hand edit goes first."""
     store = workspace.store
     with store.locked():
-        recorded = store.load()
-        edited = _with_hand_edit(workspace, store.config(), recorded)
-        head = next_head(edited or recorded, fields, Draft())
-        return head, [warning for step in filter(None, [edited, head]) for warning in store.append(step)]
+        config, recorded = store.config(), store.load()
+        branch = Branch(recorded) if has_arrived else branch_of(store, config, recorded)
+        branch = _with_hand_edit(workspace, config, recorded, branch).then(fields, Draft())
+        return recorded if branch.defers else branch.head, branch.write(store, recorded)
 
 
 def rejection(findings: list[Finding], version: int) -> Result:
@@ -48,60 +50,61 @@ def rejection(findings: list[Finding], version: int) -> Result:
 
 
 def _decide(workspace: Workspace, config: Config, recorded: Head, submission: Submission) -> Result:
-    edited = None if submission.replaces_hand_edit else _with_hand_edit(workspace, config, recorded)
-    head = edited or recorded
-    verdict = gate(workspace.store, config, head, submission)
+    store, route = workspace.store, submission.route
+    branch = Branch(recorded) if submission.has_arrived else branch_of(store, config, recorded)
+    if repeat := branch.earlier_result(submission):
+        return repeat
+    edited = branch if submission.replaces_hand_edit else _with_hand_edit(workspace, config, recorded, branch)
+    verdict = gate(store, config, edited.head, edited.fitted(submission))
     if verdict.rejected:
         return rejection(verdict.findings, recorded.version)
     if not (verdict.draft.changes or verdict.draft.records):
         return Result(status="unchanged", version=recorded.version, findings=verdict.findings)
-    if verdict.waits and submission.route.approval is None:
-        return _hold(workspace, recorded, submission, verdict)
-    committed = _next(workspace, head, submission, verdict)
+    if verdict.waits and route.approval is None:
+        return _hold(workspace, recorded, edited, submission, verdict)
+    accepted = edited.then(accepted_fields(workspace, submission, verdict), verdict.draft)
     findings = [finding for finding in verdict.findings if finding.code != "approval_required"]
-    if edited:
-        message = f"The hand edit of the state is recorded first, as v{edited.version}."
+    if edited.unwritten:
+        where = "deferred first" if branch.defers else f"recorded first, as v{edited.head.version}"
+        message = f"The hand edit of the state is {where}."
         findings.append(Finding(code="hand_edit", severity="warning", message=message))
-    for step in () if submission.route.dry_run else filter(None, [edited, committed]):
-        findings += workspace.store.append(step)
+    findings += [] if route.dry_run else accepted.write(store, recorded)
     return Result(
-        status="applied",
-        version=recorded.version if submission.route.dry_run else committed.version,
+        status="deferred" if branch.defers else "applied",
+        version=recorded.version if route.dry_run else accepted.head.version,
         findings=findings,
         changes=verdict.draft.changes,
         renamed=verdict.renamed,
+        pending_id=submission.id if branch.defers and not route.dry_run else None,
     )
 
 
-def _with_hand_edit(workspace: Workspace, config: Config, head: Head) -> Head | None:
-    """The head after a hand edit that the gate passes. One that it does not pass stops all writes."""
-    if head.edit is None:
-        return None
-    edit = hand_edit(workspace, config, head)
-    verdict = gate(workspace.store, config, head, edit)
+def _with_hand_edit(workspace: Workspace, config: Config, recorded: Head, branch: Branch) -> Branch:
+    """The branch after a hand edit that the gate passes. One that it does not pass stops all writes."""
+    if recorded.edit is None:
+        return branch
+    edit = hand_edit(workspace, config, recorded)
+    verdict = gate(workspace.store, config, branch.head, branch.fitted(edit))
     if verdict.rejected or verdict.waits:
         raise blocked_by(verdict)
-    return _next(workspace, head, edit, verdict) if verdict.draft.changes else None
+    return (
+        branch.then(accepted_fields(workspace, edit, verdict), verdict.draft)
+        if verdict.draft.changes
+        else branch
+    )
 
 
-def _next(workspace: Workspace, head: Head, submission: Submission, verdict: Verdict) -> Head:
-    fields = proposed_fields(workspace, submission, verdict.draft)
-    if verdict.renamed:
-        fields["renamed"] = verdict.renamed
-    if (approval := submission.route.approval) and (verdict.waits or submission.author):
-        fields["approval"] = approval.stored()
-    return next_head(head, fields, verdict.draft)
-
-
-def _hold(workspace: Workspace, head: Head, submission: Submission, verdict: Verdict) -> Result:
+def _hold(
+    workspace: Workspace, head: Head, branch: Branch, submission: Submission, verdict: Verdict
+) -> Result:
     """Keep the proposal for a person. Sending it again gives the one that already waits."""
     store, mark = workspace.store, submission.fingerprint
-    waiting = next(
-        (proposal.id for proposal in store.pending(head) if mark and proposal.fingerprint == mark), None
+    same = (
+        old.id for old in store.pending(head) if old.id == submission.id or (mark and old.fingerprint == mark)
     )
+    waiting = next(same, None)
     if waiting is None and not submission.route.dry_run:
-        fields = proposed_fields(workspace, submission, verdict.draft)
-        store.save_pending(Pending(**fields, base=head.entry.hash, base_version=head.version))
+        store.save_pending(branch.pending(proposed_fields(workspace, submission, verdict.draft), head))
         waiting = submission.id
     return Result(
         status="pending",

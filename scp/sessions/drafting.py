@@ -1,6 +1,7 @@
 """Resolving a reply against what one session saw."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from scp.gate.intake import Intake, take_in
 from scp.gate.resolve import resolve
@@ -8,6 +9,7 @@ from scp.gate.review import Facts
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.draft import Draft
+from scp.model.entry import Origin
 from scp.model.ids import Retired
 from scp.model.proposal import Proposal
 from scp.model.replay import apply
@@ -15,6 +17,7 @@ from scp.model.result import Consistency
 from scp.render.budget import fit_pack
 from scp.reply.consistency import check_consistency, consistency_findings
 from scp.reply.parse import Reply
+from scp.sessions.lineage import merged_in
 from scp.sessions.submission import Route, Submission
 from scp.sessions.tickets import Ticket
 from scp.sessions.view import View
@@ -30,6 +33,7 @@ class Base:
     retired: Retired
     hash: str | None
     ticket: Ticket | None = None
+    borrowed: Mapping[str, Origin] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,22 +44,20 @@ class Drafted:
 
 
 def current_base(view: View) -> Base:
-    return Base(view.state, view.head.entry.retired, view.base)
+    return Base(view.state, view.head.entry.retired, view.base, borrowed=view.borrowed)
 
 
 def session_base(workspace: Workspace, view: View, ticket: Ticket) -> Base | None:
     """None if the session's version is not in this journal, as after a change of branch."""
+    store, borrowed = workspace.store, ticket.borrowed
     is_earlier = ticket.version <= view.head.version
-    head = (
-        history.head_at(workspace.store, view.head, ticket.base, not_before=ticket.version)
-        if is_earlier
-        else None
-    )
+    head = history.head_at(store, view.head, ticket.base, not_before=ticket.version) if is_earlier else None
     if head is None:
-        return None
-    return Base(
-        apply(head.state, ticket.overlay), head.entry.retired, None if ticket.overlay else ticket.base, ticket
-    )
+        if (merged := merged_in(store, view.head, ticket.base)) is None:
+            return None
+        head, borrowed = merged[0], merged[1] | borrowed
+    state = apply(head.state, ticket.overlay)
+    return Base(state, head.entry.retired, None if ticket.overlay else ticket.base, ticket, borrowed)
 
 
 def drafted(
@@ -95,6 +97,7 @@ def drafted(
         facts,
         proposal=None if intake.findings else raw,
         session=ticket.id if ticket else None,
+        borrowed=base.borrowed,
     )
     return Drafted(submission, consistency, ticket)
 

@@ -7,13 +7,16 @@ from scp.config.load import Config
 from scp.gate.judge import judge, needs_approval
 from scp.gate.rebase import Rebased, rebase
 from scp.gate.review import Review
-from scp.model.canonical import Doc
+from scp.model.canonical import Doc, strings
 from scp.model.draft import Draft
+from scp.model.entry import Origin
 from scp.model.finding import Finding, has_errors
 from scp.model.replay import apply
+from scp.model.text import clip
+from scp.sessions.lineage import id_at, new_ids, recent, used_by
 from scp.sessions.submission import Submission
-from scp.store import history
-from scp.store.protocol import Head, Store
+from scp.store.history import Past
+from scp.store.protocol import Head
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,29 @@ class Verdict:
         return needs_approval(self.findings)
 
 
-def rebased_on(store: Store, head: Head, submission: Submission) -> Rebased:
+def rebased_on(store: Past, head: Head, submission: Submission) -> Rebased:
     if submission.base == head.entry.hash:
         return Rebased(submission.draft, {}, [])
-    return rebase(submission.draft, head.state, head.entry.retired, partial(_former, store, head))
+    draft = submission.draft
+    names = {name: id_at(store, head, origin) for name, origin in used_by(draft, submission.borrowed).items()}
+    known = {name: here for name, here in names.items() if here}
+    rebased = rebase(
+        draft,
+        head.state,
+        head.entry.retired,
+        partial(_former, store, head),
+        known=known,
+        reserved=submission.reserved,
+        keep=submission.keep,
+    )
+    restored = {name: known[name] for name in new_ids(draft) if known.get(name, name) != name}
+    missing = [
+        _not_here(name, submission.borrowed[name]) for name in _built_on(draft) if not names.get(name, name)
+    ]
+    return Rebased(rebased.draft, rebased.renamed | restored, missing or rebased.conflicts)
 
 
-def gate(store: Store, config: Config, head: Head, submission: Submission) -> Verdict:
+def gate(store: Past, config: Config, head: Head, submission: Submission) -> Verdict:
     rebased = rebased_on(store, head, submission)
     facts = replace(
         submission.facts,
@@ -53,10 +72,22 @@ def gate(store: Store, config: Config, head: Head, submission: Submission) -> Ve
     return Verdict(rebased.draft, rebased.renamed, findings)
 
 
-def _former(store: Store, head: Head, item_id: str) -> Doc | None:
-    """The head may be a hand edit that is not in the journal yet, so its own entry is read first."""
-    for change in head.entry.changes:
-        if change.kind == "removed" and change.id == item_id:
-            item: Doc = change.before
-            return item
-    return history.former(store, head.entry.parents[0], item_id) if head.entry.parents else None
+def _former(store: Past, head: Head, item_id: str) -> Doc | None:
+    changes = (change for entry in recent(store, head, f'"{item_id}"') for change in entry.changes)
+    return next((c.before for c in changes if c.kind == "removed" and c.id == item_id), None)
+
+
+def _built_on(draft: Draft) -> list[str]:
+    """The IDs of the items that a draft changes or links to. A mention in prose is not among them."""
+    items = [change.after for change in draft.changes if change.id and change.after]
+    links = strings([item.get(field) for item in items for field in ("depends_on", "supersedes", "decision")])
+    changed = [change.key for change in draft.changes if change.id and change.kind != "added"]
+    return sorted({*changed, *links})
+
+
+def _not_here(name: str, origin: Origin) -> Finding:
+    return Finding(
+        code="unknown_reference",
+        message=f"This builds on {name} of its branch ({clip(origin.text, 80)}), which has not arrived here.",
+        fix=f"Bring in the proposal {origin.proposal} first.",
+    )

@@ -5,6 +5,7 @@ from scp.model.canonical import Doc
 from scp.model.change import Change
 from scp.model.finding import Finding
 from scp.model.result import Result
+from scp.sessions.lineage import Step, steps_of
 from scp.sessions.submission import Submission
 from scp.store.protocol import Head, Store
 
@@ -18,18 +19,23 @@ def earlier_result(store: Store, head: Head, submission: Submission) -> Result |
         head.version if submission.base_version is None else submission.base_version
     )
     for entry in store.walk(head.entry.hash, mentioning=fingerprint, limit=_LOOK_BACK + max(since_start, 0)):
-        if entry.fingerprint != fingerprint or entry.refusal:
-            continue
-        # A later session, or a person's shortcut, may well ask again for what has been undone since.
-        is_retry = (
-            entry.session == submission.session if submission.session else submission.route.via == "close"
-        )
-        if is_retry or any(_still_holds(change, head.state) for change in entry.changes):
+        for step in reversed(steps_of(entry)):
+            if step.about.get("fingerprint") != fingerprint or "refusal" in step.about:
+                continue
+            if not is_repeat(submission, step, head.state):
+                return None
             message = f"This proposal was already applied as v{entry.version}."
             notice = Finding(code="already_applied", severity="info", message=message)
-            return Result(status="unchanged", version=head.version, findings=[notice], renamed=entry.renamed)
-        break
+            renamed = {own: here for own, here in step.ids.items() if own != here}
+            return Result(status="unchanged", version=head.version, findings=[notice], renamed=renamed)
     return None
+
+
+def is_repeat(submission: Submission, earlier: Step, state: Doc) -> bool:
+    """A later session, or a person's shortcut, may well ask again for what has been undone since."""
+    session = submission.session
+    is_retry = earlier.about.get("session") == session if session else submission.route.via == "close"
+    return is_retry or any(_still_holds(change, state) for change in earlier.draft.changes)
 
 
 def _still_holds(change: Change, state: Doc) -> bool:

@@ -1,12 +1,13 @@
 """What every route hands to the commit pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from scp.gate.review import Facts
+from scp.gate.settle import Side
 from scp.model.canonical import Doc
 from scp.model.draft import Draft
-from scp.model.entry import Approval
+from scp.model.entry import Approval, Origin, Pending
 from scp.model.finding import Finding
 from scp.sessions.tickets import Ticket
 from scp.sessions.workspace import new_id
@@ -43,3 +44,26 @@ class Submission:
     author: str | None = None
     """Who proposed it, if that is not who is running this."""
     replaces_hand_edit: bool = False
+    borrowed: Mapping[str, Origin] = field(default_factory=dict)
+    """The IDs that the draft knows from a branch, which may be other IDs at the head."""
+    reserved: Collection[str] = ()
+    """IDs that a renumbered item must not take, since later proposals of its branch bring them."""
+    keep: Side | None = None
+    """The side that wins a conflict. Only a merge sets it."""
+    has_arrived: bool = False
+    """True when a merge applies a deferred proposal, which is then not deferred again."""
+
+    @classmethod
+    def of(cls, proposal: Pending, approval: Approval | None = None) -> "Submission":
+        """A pending file can be edited, so its changes are always fitted to the head again."""
+        return cls(
+            proposal.draft,
+            Route(proposal.via, proposal.agent, approval, proposal.usage),
+            facts=Facts(imported=proposal.via == "import"),
+            proposal=proposal.proposal,
+            session=proposal.session,
+            fingerprint=proposal.fingerprint,
+            id=proposal.id,
+            author=proposal.author,
+            borrowed=proposal.borrowed,
+        )

@@ -9,6 +9,7 @@ from typing import Any
 
 from scp.model.base import Frozen
 from scp.model.change import Change
+from scp.model.entry import Origin
 from scp.store.disk import local_folder, replace_file
 
 SESSION_ID = re.compile(r"s-[0-9a-f]{8}")
@@ -27,6 +28,7 @@ class Ticket(Frozen):
     task: str | None = None
     shown: dict[str, list[str]] = {}
     overlay: list[Change] = []
+    borrowed: dict[str, Origin] = {}
     purpose: dict[str, Any] = {}
     """What a special kind of session, such as a quick task, needs at its close."""
 

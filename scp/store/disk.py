@@ -1,7 +1,9 @@
 """Reading and replacing files safely."""
 
 import os
+import re
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,8 @@ _FIXES = {
     "EROFS": "The disk is read-only; work on a writable copy.",
     "EACCES": "Check the permissions, then try again.",
 }
+_SCRATCH = re.compile(r"\..+\.scp-[0-9a-f]{8}\.tmp")
+_IS_WINDOWS = os.name == "nt"
 
 
 @contextmanager
@@ -50,7 +54,7 @@ def read_file(root: Path, name: str) -> bytes | None:
 def replace_file(path: Path, data: bytes, *, durable: bool = False) -> None:
     """Replace a file whole or not at all, keeping its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name[:80]}.{os.urandom(4).hex()}.tmp")
+    scratch = path.with_name(f".{path.name[:80]}.scp-{os.urandom(4).hex()}.tmp")
     try:
         with scratch.open("xb") as file:
             file.write(data)
@@ -59,11 +63,42 @@ def replace_file(path: Path, data: bytes, *, durable: bool = False) -> None:
                 os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             scratch.chmod(stat.S_IMODE(path.stat().st_mode))
-        scratch.replace(path)
+        _move(scratch, path)
     except BaseException:
         with suppress(OSError):
             scratch.unlink()
         raise
+    if durable:
+        _sync_folder(path.parent)
+
+
+def sweep_scratch(*folders: Path) -> None:
+    """Remove what a killed writer left half written, so that nobody commits it. Call it under the lock."""
+    for folder in folders:
+        with suppress(OSError):
+            for path in folder.glob(".*.tmp"):
+                if _SCRATCH.fullmatch(path.name):
+                    path.unlink()
+
+
+def _move(scratch: Path, path: Path) -> None:
+    # Windows refuses to replace a file while a reader has it open.
+    for _ in range(100 if _IS_WINDOWS else 0):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(0.02)
+    scratch.replace(path)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a new name outlast a power cut, on the systems that can open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def local_folder(path: Path) -> Path:

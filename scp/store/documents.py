@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scp.config.settings import Paths
 from scp.model.finding import Finding
-from scp.store.disk import inside, read_file, replace_file, reporting, save_aside
+from scp.store.disk import inside, read_file, replace_file, reporting, save_aside, sweep_scratch
 from scp.store.pages import Page, all_pages, archive_folder
 from scp.store.protocol import Head, Store
 
@@ -58,6 +58,7 @@ def render_all(store: Store, head: Head, root: Path) -> tuple[list[str], list[Fi
     """Write every page, and remove generated pages that no longer belong."""
     paths = store.config().settings.paths
     pages = dict(all_pages(store, head, paths))
+    sweep_scratch(*{(root / name).parent for name in pages})
     written, warnings = write_pages(root, store.local, pages.items())
     for name in generated_files(root, paths):
         if name not in pages:

@@ -12,17 +12,17 @@ from scp.model.entry import Entry, Pending
 from scp.model.finding import Finding
 from scp.model.text import decode
 from scp.store import history
-from scp.store.disk import inside, read_file, replace_file, reporting, save_aside
+from scp.store.disk import inside, read_file, replace_file, reporting, save_aside, sweep_scratch
 from scp.store.documents import render_all, write_pages
 from scp.store.journal import JOURNAL_FILE, Journal
 from scp.store.lock import FileLock
 from scp.store.pages import changed_pages
-from scp.store.pending_file import PENDING_FOLDER, parse_pending, pending_bytes
+from scp.store.pending_file import PENDING_FOLDER, in_order, parse_pending, pending_bytes, pending_name
 from scp.store.protocol import HandEdit, Head
 from scp.store.state_file import STATE_FILE, parse_state, state_bytes
 from scp.store.tip import TipFinder
 
-_ATTRIBUTES = (
+ATTRIBUTES = (
     b"# Git keeps both sides' lines; `scp merge` then joins them.\njournal.jsonl merge=union text eol=lf\n"
 )
 
@@ -41,7 +41,7 @@ class FileStore:
         return load_config(lambda name: read_file(self.root, name))
 
     def locked(self) -> AbstractContextManager[None]:
-        return self._lock.held(self.config().settings.lock_timeout)
+        return self._lock.held(self.config().settings.lock_timeout, self.journal.size)
 
     def walk(
         self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
@@ -73,6 +73,7 @@ class FileStore:
         """Put the recorded state back. Returns the head, and where a different file was saved."""
         with self.locked(), reporting("write", STATE_FILE):
             head, old = self.recorded(), read_file(self.root, STATE_FILE)
+            _refuse_newer(old)
             differs = old is not None and old != state_bytes(head.state)
             saved = save_aside(self.local, STATE_FILE, old) if old is not None and differs else None
             self._write_state(head)
@@ -86,33 +87,60 @@ class FileStore:
                 for name, text in config_files.items():
                     if decode(read_file(self.root, name) or b"", name) != text:
                         replace_file(inside(self.root, name), text.encode())
-                replace_file(inside(self.root, ".scp/.gitattributes"), _ATTRIBUTES)
+                replace_file(inside(self.root, ".scp/.gitattributes"), ATTRIBUTES)
                 if (bare := read_file(self.root, STATE_FILE)) is not None:
                     save_aside(self.local, STATE_FILE, bare)
                 replace_file(self.journal.path, first.entry.line.encode() + b"\n", durable=True)
             return self._publish(first, everything=True)
 
     def append(self, head: Head) -> list[Finding]:
+        # Git does not take our lock, and may have changed the files since the head was read.
+        if [self._tip.find().hash] != head.entry.parents[:1]:
+            raise StoreError(f"{JOURNAL_FILE} changed while the proposal was gated.", fix="Try again.")
         self._tip.append(head.entry)
-        return self._publish(head, everything=len(head.entry.parents) > 1)
+        return self._publish(head, everything=False)
+
+    def settle(self, journal: bytes, head: Head) -> list[Finding]:
+        """Commit a merge, under the lock: put a journal that ends in `head` in place, then write every file."""
+        if read_file(self.root, JOURNAL_FILE) != journal:
+            with reporting("write", JOURNAL_FILE):
+                replace_file(self.journal.path, journal, durable=True)
+        return self._publish(head, everything=True)
 
     def pending(self, head: Head) -> list[Pending]:
-        names = [f"{PENDING_FOLDER}/{path.name}" for path in (self.root / PENDING_FOLDER).glob("p-*.json")]
-        found = [
-            parse_pending(data, name) for name in names if (data := read_file(self.root, name)) is not None
-        ]
-        waiting = [proposal for proposal in found if not history.is_settled(self, head, proposal)]
-        return sorted(waiting, key=lambda proposal: (proposal.time, proposal.id))
+        return [proposal for proposal in self._unsettled(head) if not proposal.refusal]
+
+    def deferred(self, head: Head) -> list[Pending]:
+        """What waits for the trunk, refusals included, each after the proposals that it follows."""
+        return [proposal for proposal in self._unsettled(head) if proposal.deferred]
 
     def save_pending(self, proposal: Pending) -> None:
-        name = f"{PENDING_FOLDER}/{proposal.id}.json"
-        with reporting("write", name):
+        name = pending_name(proposal.id)
+        with self.locked(), reporting("write", name):
+            sweep_scratch(self.root / PENDING_FOLDER)
             replace_file(inside(self.root, name), pending_bytes(proposal), durable=True)
 
     def drop_pending(self, proposal_id: str) -> None:
+        """A deferred proposal's file is its only record, so it stays until the journal has it."""
+        with suppress(ScpError):
+            name = pending_name(proposal_id)
+            proposal = parse_pending(read_file(self.root, name) or b"", name)
+            if not proposal.deferred or history.is_settled(self, self.load(), proposal):
+                self.delete_pending(proposal_id)
+
+    def delete_pending(self, proposal_id: str) -> None:
         # A file that stays behind is settled by the journal, and ignored.
         with suppress(OSError):
-            (self.root / PENDING_FOLDER / f"{proposal_id}.json").unlink()
+            (self.root / pending_name(proposal_id)).unlink()
+
+    def pending_files(self) -> list[Pending]:
+        names = [pending_name(path.stem) for path in (self.root / PENDING_FOLDER).glob("p-*.json")]
+        return [
+            parse_pending(data, name) for name in names if (data := read_file(self.root, name)) is not None
+        ]
+
+    def _unsettled(self, head: Head) -> list[Pending]:
+        return in_order([p for p in self.pending_files() if not history.is_settled(self, head, p)])
 
     def _in_step(self) -> Head | None:
         """The head, if the state file is just what the journal records and nothing is left to mend."""
@@ -164,6 +192,7 @@ class FileStore:
         try:
             try:
                 if everything:
+                    sweep_scratch(self.root, self.root / ".scp")
                     warnings += render_all(self, head, self.root)[1]
                     self._unrendered.unlink(missing_ok=True)
                 else:
@@ -187,6 +216,14 @@ class FileStore:
 def project_exists(place: str) -> ScpError:
     fix = "It is untouched. `scp status` shows it, and `scp import` adds to it."
     return ScpError(f"There is already a project at {place}.", fix=fix, code="project_exists")
+
+
+def _refuse_newer(data: bytes | None) -> None:
+    try:
+        parse_state(data or b"")
+    except ScpError as error:
+        if error.code == "newer_format":
+            raise
 
 
 def _recovered(message: str) -> Finding:

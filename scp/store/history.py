@@ -1,6 +1,7 @@
 """Questions about the past, answered from any store's journal."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from typing import Protocol
 
 from scp.errors import DamagedError, UsageError
 from scp.model import sections as s
@@ -11,6 +12,14 @@ from scp.model.replay import MisfitError, apply, undo
 from scp.store.protocol import Head, Store
 
 RESTORE = "Restore it from git (git checkout HEAD -- .scp/journal.jsonl) or from a backup."
+
+
+class Past(Protocol):
+    """The part of a store that reads entries. A journal that is being merged in memory has it too."""
+
+    def walk(
+        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
+    ) -> Iterator[Entry]: ...
 
 
 def stamped(state: Doc, entry: Entry) -> Doc:
@@ -79,7 +88,7 @@ def version(store: Store, head: Head, number: int) -> Head:
     return found
 
 
-def former(store: Store, start: str, item_id: str) -> Doc | None:
+def former(store: Past, start: str, item_id: str) -> Doc | None:
     """The item that an ID named when it left the state, at or before the entry `start`."""
     for entry in store.walk(start, mentioning=f'"{item_id}"'):
         for change in entry.changes:

@@ -18,8 +18,8 @@ from scp.store.history import RESTORE
 JOURNAL_FILE = ".scp/journal.jsonl"
 CONFLICT_MARK = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
-_LINKS = re.compile(rb'\{"hash":"([0-9a-f]{64})","parents":\[(?:"([0-9a-f]{64})")?')
-_PADDING = b" \t\r\n\xef\xbb\xbf"
+_LINKS = re.compile(rb'\{"hash":"([0-9a-f]{64})","parents":\[(?:"([0-9a-f]{64})")?(?:,"([0-9a-f]{64})")?')
+PADDING = b" \t\r\n\xef\xbb\xbf"
 _CACHED_LINE = 64 * 1024
 
 
@@ -54,18 +54,23 @@ class Journal:
         survey = Survey()
         with reporting("read", JOURNAL_FILE), self.path.open("rb") as file:
             for number, raw in enumerate(file, 1):
-                if not (line := raw.strip(_PADDING)):
+                if not (line := raw.strip(PADDING)):
                     continue
                 try:
                     entry = Entry.parse(line.decode())
                 except ValueError as error:
-                    if not raw.endswith(b"\n") and not _is_json(line):
+                    if not raw.endswith(b"\n") and not is_json(line):
                         survey.torn = raw
                         break
-                    raise _damaged(line, number, error) from None
+                    raise damaged_line(line, number, error) from None
                 survey.parents[entry.hash] = entry.parents
                 survey.line_numbers.setdefault(entry.hash, number)
         return survey
+
+    def size(self) -> int:
+        with suppress(OSError):
+            return self.path.stat().st_size
+        return 0
 
     def checksum(self) -> int:
         total = 0
@@ -115,7 +120,7 @@ class Journal:
         ahead: dict[str, tuple[str | None, bytes]] = {}
         wanted: str | None = start
         for line in self._lines_backwards():
-            if links := _links(line):
+            if links := links_of(line):
                 ahead.setdefault(links[0], (links[1], line))
             while wanted in ahead:
                 name, (wanted, found) = wanted, ahead.pop(wanted)
@@ -131,16 +136,22 @@ class Journal:
                 size = min(size * 2, place, max(len(rest), 1 << 20))
                 file.seek(place := place - size)
                 rest, *lines = (file.read(size) + rest).split(b"\n")
-                yield from (line.strip(_PADDING) for line in reversed(lines))
-            yield rest.strip(_PADDING)
+                yield from (line.strip(PADDING) for line in reversed(lines))
+            yield rest.strip(PADDING)
 
 
-def _links(line: bytes) -> tuple[str, str | None] | None:
+def links_of(line: bytes) -> tuple[str, str | None] | None:
+    found = parents_of(line)
+    return found and (found[0], next(iter(found[1]), None))
+
+
+def parents_of(line: bytes) -> tuple[str, list[str]] | None:
+    """A line's hash and its parents, unchecked. None if it is no entry."""
     if match := _LINKS.match(line):
-        return match[1].decode(), match[2].decode() if match[2] else None
+        return match[1].decode(), [parent.decode() for parent in match.groups()[1:] if parent]
     with suppress(ValueError):
         entry = Entry.parse(line.decode())
-        return entry.hash, next(iter(entry.parents), None)
+        return entry.hash, entry.parents
     return None
 
 
@@ -148,7 +159,7 @@ def _parsed(line: bytes) -> Entry:
     try:
         return _remembered(line) if len(line) < _CACHED_LINE else Entry.parse(line.decode())
     except ValueError as error:
-        raise _damaged(line, None, error) from None
+        raise damaged_line(line, None, error) from None
 
 
 @lru_cache(maxsize=128)
@@ -156,7 +167,7 @@ def _remembered(line: bytes) -> Entry:
     return Entry.parse(line.decode())
 
 
-def _is_json(line: bytes) -> bool:
+def is_json(line: bytes) -> bool:
     try:
         json.loads(line)
     except (ValueError, RecursionError):
@@ -164,7 +175,7 @@ def _is_json(line: bytes) -> bool:
     return True
 
 
-def _damaged(line: bytes, number: int | None, error: ValueError) -> DamagedError:
+def damaged_line(line: bytes, number: int | None, error: ValueError) -> DamagedError:
     if CONFLICT_MARK.match(line):
         return needs_merge(f"{JOURNAL_FILE} has a git conflict at line {number}.", JOURNAL_FILE, number)
     problem = "it is not JSON" if isinstance(error, json.JSONDecodeError | UnicodeError) else str(error)

@@ -7,7 +7,7 @@ dies with its process, and it needs no import that slows a command down.
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -23,21 +23,22 @@ class FileLock:
         self._thread = threading.local()
 
     @contextmanager
-    def held(self, timeout: float) -> Iterator[None]:
+    def held(self, timeout: float, progress: Callable[[], object] = lambda: None) -> Iterator[None]:
+        """The timeout starts anew whenever `progress` changes, so a long queue refuses nobody."""
         if getattr(self._thread, "holds", False):
             yield
             return
-        with closing(self._acquire(timeout)):
+        with closing(self._acquire(timeout, progress)):
             self._thread.holds = True
             try:
                 yield
             finally:
                 self._thread.holds = False
 
-    def _acquire(self, timeout: float) -> sqlite3.Connection:
+    def _acquire(self, timeout: float, progress: Callable[[], object]) -> sqlite3.Connection:
         with reporting("write", _NAME):
             path = local_folder(self._folder) / "lock"
-        deadline = time.monotonic() + timeout
+        deadline, seen = time.monotonic() + timeout, progress()
         while True:
             connection = None
             try:
@@ -51,6 +52,8 @@ class FileLock:
                 if error.sqlite_errorname != "SQLITE_BUSY":
                     fix = "Check that the folder is writable and the disk is not full, or delete the file."
                     raise StoreError(f"Cannot lock {_NAME}: {error}.", fix=fix, file=_NAME) from None
+            if seen != (seen := progress()):
+                deadline = time.monotonic() + timeout
             if time.monotonic() > deadline:
                 raise StoreError(
                     f"Another writer has held the project's lock for {timeout:g} seconds.",
@@ -58,4 +61,4 @@ class FileLock:
                     code="lock_timeout",
                 )
             # Every waiter polls at one rate, so that a long wait does not lower its chances.
-            time.sleep(0.005)
+            time.sleep(0.01)

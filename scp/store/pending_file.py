@@ -8,10 +8,25 @@ from scp.errors import DamagedError
 from scp.model.entry import Pending
 from scp.model.finding import problems
 from scp.model.shape import is_well_formed
+from scp.store.journal import CONFLICT_MARK
 from scp.store.state_file import parse_state
 
 PENDING_FOLDER = ".scp/pending"
 _FIX = "Restore it from git, or delete it and propose the change again."
+
+
+def pending_name(proposal_id: str) -> str:
+    return f"{PENDING_FOLDER}/{proposal_id}.json"
+
+
+def in_order(proposals: list[Pending]) -> list[Pending]:
+    """Oldest first, but never before a proposal that it follows: clocks differ, and seconds tie."""
+    left = {proposal.id: proposal for proposal in sorted(proposals, key=lambda p: (p.time, p.id))}
+    ordered = []
+    while left:
+        ready = (name for name, proposal in left.items() if left.keys().isdisjoint(proposal.follows))
+        ordered.append(left.pop(next(ready, next(iter(left)))))
+    return ordered
 
 
 def pending_bytes(proposal: Pending) -> bytes:
@@ -19,6 +34,9 @@ def pending_bytes(proposal: Pending) -> bytes:
 
 
 def parse_pending(data: bytes, name: str) -> Pending:
+    if CONFLICT_MARK.search(data):
+        fix = f"Keep one side (git checkout --ours {name}, or --theirs), then run `scp merge`."
+        raise DamagedError(f"{name} has a git conflict.", fix=fix, code="needs_merge", file=name)
     try:
         proposal = Pending.model_validate(parse_state(data, name, _FIX))
     except ValidationError as error:

@@ -1,0 +1,45 @@
+"""Join two branches' versions during or after a git merge, rebase, squash or cherry-pick, and apply the
+deferred proposals that have reached the trunk. IDs that the trunk has published never change."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from scp.cli.inputs import can_ask, confirm, workspace_of
+from scp.cli.output import Output, show
+from scp.cli.receipt import receipt
+from scp.cli.writing import add_write_options, route_of
+from scp.model.entry import Approval
+from scp.sessions.merge.command import merge
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "revision",
+        nargs="?",
+        metavar="COMMIT",
+        help="also bring in this commit's entries, if the journal lost them",
+    )
+    parser.add_argument(
+        "--keep",
+        choices=("trunk", "branch"),
+        type=str.lower,
+        help="the side that wins where both changed one item",
+    )
+    add_write_options(parser)
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    route = route_of(args, workspace, "merge")
+    result = merge(workspace, route, keep=args.keep, revision=args.revision)
+    if result.status == "pending" and not args.dry_run and can_ask(args):
+        show(receipt(result).text, sys.stderr, coloured=True)
+        if confirm("Approve this?"):
+            route = replace(route, approval=Approval(by=workspace.author, how="terminal"))
+            result = merge(workspace, route, keep=args.keep, revision=args.revision)
+    # Nothing waits in a file here, so the way to approve is shown instead of an ID.
+    output = receipt(result)
+    return replace(
+        output, in_text=[finding for finding in output.in_text if finding.code != "approval_required"]
+    )

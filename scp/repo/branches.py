@@ -1,0 +1,121 @@
+"""What git knows about branches: which one is the trunk, what it has published, and what is being merged."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from scp.repo.git import git, git_bytes
+
+_LOOK_BACK = "50"
+_USUAL = ("main", "master", "trunk")
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A merge, rebase, cherry-pick or stash that git has stopped in. Revisions name its sides."""
+
+    incoming: tuple[str, ...] = ()
+    picked_from: str | None = None
+    """For one commit that is copied without its history: the revision that it was made on."""
+    next_step: str | None = None
+
+
+def trunk_name(root: Path, setting: str | None) -> str:
+    if setting:
+        return setting
+    if remote := git(root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+        return remote.removeprefix("refs/remotes/origin/")
+    places = [f"refs/{home}/{name}" for name in _USUAL for home in ("heads", "remotes/origin")]
+    found = (git(root, "for-each-ref", "--format=%(refname)", *places) or "").split()
+    return next((place.rpartition("/")[2] for place in places if place in found), "main")
+
+
+def is_on_trunk(root: Path, setting: str | None) -> bool:
+    """Without a repository, or before its first commit, there is no other branch to be on."""
+    current = git(root, "rev-parse", "--symbolic-full-name", "HEAD")
+    return current is None or current == f"refs/heads/{trunk_name(root, setting)}"
+
+
+def is_detached_at_trunk(root: Path, setting: str | None) -> bool:
+    """Some CI systems check the trunk out by its commit."""
+    if git(root, "rev-parse", "--symbolic-full-name", "HEAD") != "HEAD" or _is_rebasing(root):
+        return False
+    return commit_of(root, "HEAD") in [commit_of(root, ref) for ref in trunk_refs(root, setting)]
+
+
+def trunk_refs(root: Path, setting: str | None) -> list[str]:
+    """The trunk as others see it, then as this clone has it."""
+    local = f"refs/heads/{(name := trunk_name(root, setting))}"
+    upstream = git(root, "for-each-ref", "--format=%(upstream)", local)
+    return [upstream or f"refs/remotes/origin/{name}", local]
+
+
+def commit_of(root: Path, revision: str) -> str | None:
+    return git(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def file_at(root: Path, revision: str, name: str) -> bytes | None:
+    """A project's file in a commit or, for `:1` to `:3`, on one side of a conflict."""
+    return git_bytes(root, "cat-file", "blob", f"{revision}:./{name}")
+
+
+def earlier_commits(root: Path, ref: str, name: str) -> Iterator[list[str]]:
+    """Where a ref has been, newest first: as this clone saw it move, then by the commits that changed a file."""
+    for how in (["--walk-reflogs", ref, "--"], ["--first-parent", ref, "--", name]):
+        yield (git(root, "rev-list", "-n", _LOOK_BACK, *how) or "").split()
+
+
+def operation(root: Path, conflicted: str) -> Operation:
+    """A squash or a stash leaves no ref behind, so there the sides of the `conflicted` file stand in."""
+    rebasing = _is_rebasing(root)
+    finish = "git rebase --continue" if rebasing else "git commit"
+    if (merging := _git_path(root, "MERGE_HEAD")) and merging.is_file():
+        return Operation(tuple(merging.read_text(encoding="ascii").split()), next_step=finish)
+    # REBASE_HEAD can outlive its rebase.
+    if picked := commit_of(root, "REBASE_HEAD" if rebasing else "CHERRY_PICK_HEAD"):
+        return Operation((picked,), f"{picked}^", finish if rebasing else "git cherry-pick --continue")
+    if conflicted in unmerged(root):
+        return Operation((":3",), ":1", finish)
+    return Operation()
+
+
+def unmerged(root: Path) -> set[str]:
+    return {line.partition("\t")[2] for line in _listed(root, "--unmerged")}
+
+
+def unstaged(root: Path, paths: Collection[str]) -> set[str]:
+    return set(_listed(root, "--modified", "--others", "--exclude-standard", "--", *paths))
+
+
+def stage(root: Path, names: Collection[str]) -> bool:
+    listed = "".join(f"{name}\0" for name in names)
+    return git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed) is not None
+
+
+def lines_dropped_by_merges(root: Path, name: str) -> list[bytes]:
+    """The lines of a file that a parent of a recent merge commit had and the merge left out."""
+    plain = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--format=", "--unified=0")
+    merges = ("--merges", "--full-history", "--diff-merges=separate", "--patch", "-n", _LOOK_BACK)
+    patches = git_bytes(root, "log", *plain, *merges, "HEAD", "--", name) or b""
+    return [line[1:] for line in patches.split(b"\n") if line.startswith(b"-{")]
+
+
+def last_commits_with(root: Path, name: str, text: str) -> list[str]:
+    """Commits on any branch in which `text` entered or left a file, and their parents."""
+    found = git(
+        root, "log", "--all", "--reflog", "-m", "-s", "-n2", "--format=%H %P", f"-S{text}", "--", name
+    )
+    return list(dict.fromkeys((found or "").split()))
+
+
+def _listed(root: Path, *options: str) -> list[str]:
+    return (git(root, "--literal-pathspecs", "ls-files", "-z", *options) or "").split("\0")[:-1]
+
+
+def _is_rebasing(root: Path) -> bool:
+    return any((path := _git_path(root, name)) and path.is_dir() for name in ("rebase-merge", "rebase-apply"))
+
+
+def _git_path(root: Path, name: str) -> Path | None:
+    path = git(root, "rev-parse", "--git-path", name)
+    return root / path if path else None

@@ -1,0 +1,99 @@
+"""A journal held in memory while it is merged: it may be forked, conflicted, or short of lines that git has."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from scp.model.entry import Entry
+from scp.store.journal import PADDING, damaged_line, is_json, links_of
+
+_MARKER = re.compile(rb"(?:<{7}|>{7}|={7}|\|{7})(?: |$)")
+
+
+class Graph:
+    def __init__(self, data: bytes) -> None:
+        """Every line is checked. Git's conflict markers are dropped, which keeps both sides."""
+        self.parents: dict[str, list[str]] = {}
+        self.projects: dict[str, str] = {}
+        self.torn = b""
+        self._lines: dict[str, bytes] = {}
+        self._kept: list[tuple[str, bytes]] = []
+        lines = data.split(b"\n")
+        for number, raw in enumerate(lines, 1):
+            if not (line := raw.strip(PADDING)) or _MARKER.match(line):
+                continue
+            try:
+                self._note(Entry.parse(line.decode()), raw.removesuffix(b"\r"))
+            except ValueError as error:
+                if number < len(lines) or is_json(line):
+                    raise damaged_line(line, number, error) from None
+                self.torn = raw
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.parents
+
+    def data(self) -> bytes:
+        return b"".join(line + b"\n" for _, line in self._kept)
+
+    def entry(self, name: str) -> Entry:
+        return Entry.parse(self._lines[name].decode())
+
+    def add(self, entry: Entry) -> None:
+        self._note(entry, entry.line.encode())
+
+    def restore(self, lines: Iterable[bytes]) -> list[str]:
+        """Take in this project's entries among lines from git. Returns those that were missing."""
+        restored, projects = [], set(self.projects.values())
+        for line in (raw.strip(PADDING) for raw in lines):
+            if (links := links_of(line)) and links[0] not in self:
+                try:
+                    entry = Entry.parse(line.decode())
+                except ValueError:
+                    continue
+                if entry.project in projects or not projects:
+                    self.add(entry)
+                    restored.append(entry.hash)
+        return restored
+
+    def drop(self, names: Collection[str]) -> None:
+        self._kept = [pair for pair in self._kept if pair[0] not in names]
+        for name in names:
+            del self.parents[name], self.projects[name], self._lines[name]
+
+    def tips(self) -> list[str]:
+        followed = {parent for parents in self.parents.values() for parent in parents}
+        return [name for name in self.parents if name not in followed]
+
+    def missing(self) -> list[str]:
+        """The entries that others follow and that the journal lacks."""
+        return [parents[0] for parents in self.parents.values() if parents and parents[0] not in self]
+
+    def line_of_descent(self, end: str) -> list[str]:
+        """Hashes along first parents, oldest first."""
+        names = [end]
+        while (parents := self.parents[names[-1]]) and parents[0] in self:
+            names.append(parents[0])
+        return names[::-1]
+
+    def ancestors(self, *ends: str) -> set[str]:
+        """These entries and all that they follow, by either parent."""
+        found, waiting = set(), list(ends)
+        while waiting:
+            if (name := waiting.pop()) in self and name not in found:
+                found.add(name)
+                waiting += self.parents[name]
+        return found
+
+    def walk(
+        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
+    ) -> Iterator[Entry]:
+        needle = (mentioning or "").encode()
+        for name in self.line_of_descent(start)[::-1][:limit]:
+            if name == stop:
+                return
+            if needle in self._lines[name]:
+                yield self.entry(name)
+
+    def _note(self, entry: Entry, line: bytes) -> None:
+        self.parents[entry.hash], self.projects[entry.hash] = entry.parents, entry.project
+        self._lines[entry.hash] = entry.line.encode()
+        self._kept.append((entry.hash, line))
