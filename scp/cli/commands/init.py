@@ -1,55 +1,82 @@
 """Start a project: write project_state.json, .scp/ and the documents under docs/. It never overwrites a
-project, and it adopts a project_state.json that has no journal. At a terminal it asks a few questions."""
+project, and it adopts a project_state.json that has no journal. At a terminal it asks a few questions, and
+offers to import the decision records and memory files that it finds."""
 
+import shlex
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from scp.cli.inputs import ask, ask_many, can_ask, read_input
-from scp.cli.output import REJECTED, Output
-from scp.errors import UsageError
+from scp.cli.inputs import ask, ask_many, can_ask, confirm, read_input, workspace_of
+from scp.cli.output import REJECTED, Output, print_output
+from scp.cli.writing import finish
+from scp.errors import ScpError, UsageError
+from scp.model.finding import from_error
 from scp.model.limits import ADOPTION_BYTES
+from scp.model.result import Result
+from scp.model.text import decode, one_line
 from scp.render.findings import findings_text
 from scp.sessions.create import Seed, init_project, read_seed
+from scp.sessions.submission import Route
+from scp.sessions.workspace import Workspace
+from scp.store.files import FileStore
 from scp.store.journal import JOURNAL_FILE
+from scp.store.opening import new_store
 from scp.store.state_file import STATE_FILE
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--from", dest="source", metavar="FILE", help="a state or a Project Memory Pack")
-    parser.add_argument("--objective", metavar="TEXT", help="what the project is for")
-    parser.add_argument(
-        "--invariant", action="append", metavar="TEXT", help="a rule that must hold; repeatable"
-    )
-    parser.add_argument("--policy", metavar="NAME", help="default, strict, autonomous, or a policy file")
+    add = parser.add_argument
+    add("--from", dest="source", metavar="FILE", help="a state, a Project Memory Pack or a Resume Pack")
+    add("--objective", metavar="TEXT", help="what the project is for")
+    add("--invariant", action="append", metavar="TEXT", help="a rule that must hold; repeatable")
+    add("--policy", metavar="NAME", help="default, strict, autonomous, or a policy file")
+    add("--auto", nargs="?", const="", metavar="FILE", help="have a model draft the state from this document")
+    add("--model", metavar="M", help="for --auto: PROVIDER/MODEL, or a tier (default: the profile's choice)")
+    add("--api-base", metavar="URL", help="for --auto: a server of your own")
 
 
 def run(args: Namespace) -> Output:
-    location = args.store or args.directory
-    _, result = init_project(
-        location,
-        _seed(args),
-        name=args.project,
-        policy=args.policy,
-        objective=args.objective,
-        folder=args.directory,
-    )
-    data = {"status": result.status, "version": result.version}
+    if args.auto is None and (args.model or args.api_base):
+        raise UsageError("--model and --api-base go with --auto.", fix="Add --auto FILE.")
+    if args.invariant and (args.source or args.auto is not None):
+        raise UsageError("--invariant does not go with --from or --auto.", fix="Put it in the file.")
+    result = _create(args, _seed(args)) if args.auto is None else _drafted(args)
+    data = {"status": result.status, "version": result.version, "usage": result.usage, "importable": []}
     if result.status == "rejected":
         text = f"Rejected: no project was started.\n\n{findings_text(result.findings)}"
         return Output(data, text, result.findings, REJECTED, in_text=result.findings, coloured=True)
-    kept = "" if args.store else f" Commit {STATE_FILE}, .scp/ and docs/ with your code."
-    return Output(
-        data,
-        f'Started the project at v{result.version}.{kept}\nNext: scp session start --task "..."',
-        result.findings,
+    workspace = workspace_of(args)
+    left = _offer_imports(args, workspace)
+    version = workspace.store.load().version
+    kept = (
+        f" Commit {STATE_FILE}, .scp/ and docs/ with your code."
+        if isinstance(workspace.store, FileStore)
+        else ""
     )
+    lines = [f"Started the project at v{version}.{kept}"]
+    if left:
+        lines += ["These can be imported:", *(f"  scp import {one_line(shlex.quote(name))}" for name in left)]
+    drafted = "A model drafted it: read it with `scp show`.\nNext: scp plan"
+    lines.append('Next: scp session start --task "..."' if args.auto is None else drafted)
+    return Output({**data, "version": version, "importable": left}, "\n".join(lines), result.findings)
+
+
+def _create(args: Namespace, seed: Seed | None) -> Result:
+    location, folder = args.store or args.directory, args.directory
+    return init_project(
+        location, seed, name=args.project, policy=args.policy, objective=args.objective, folder=folder
+    )[1]
 
 
 def _seed(args: Namespace) -> Seed | None:
     if args.source:
-        if args.invariant:
-            raise UsageError("--invariant does not go with --from.", fix="Put the invariant in the file.")
-        return read_seed(read_input(args.source, ADOPTION_BYTES), args.source)
+        from scp.exchange.resume_pack.reading import seed_from_resume_pack
+
+        data = read_input(args.source, ADOPTION_BYTES)
+        text = decode(data, args.source)
+        is_json = text.lstrip().startswith("{")
+        return (None if is_json else seed_from_resume_pack(text, args.source)) or read_seed(data, args.source)
     if args.invariant:
         return Seed({"invariants": args.invariant})
     is_taken = any(Path(args.directory, name).exists() for name in (STATE_FILE, JOURNAL_FILE))
@@ -60,3 +87,46 @@ def _seed(args: Namespace) -> Seed | None:
     work = ask("What is the next piece of work? (empty to skip)")
     actions = [{"text": work, "done_when": ask("It is done when:") or None}] if work else []
     return Seed({"objective": objective, "invariants": invariants, "next_actions": actions})
+
+
+def _drafted(args: Namespace) -> Result:
+    from scp.planning.idea import draft_project, refuse_if_taken
+    from scp.planning.prompts import DOCUMENT_BYTES
+
+    workspace = Workspace(new_store(args.store or args.directory, args.project, folder=args.directory))
+    refuse_if_taken(workspace)
+    if bool(args.auto) == bool(args.source):
+        fix = "Describe the project in a file, and run `scp init --auto FILE --model M`."
+        raise UsageError("--auto needs one idea document.", fix=fix)
+    name = args.auto or args.source
+    document = decode(read_input(name, DOCUMENT_BYTES), name)
+    return draft_project(
+        workspace, document, lambda seed: _create(args, seed), model=args.model, api_base=args.api_base
+    )
+
+
+def _offer_imports(args: Namespace, workspace: Workspace) -> list[str]:
+    """The importable files that are still not imported."""
+    from scp.exchange.discover import importable
+
+    if (root := workspace.store.root) is None:
+        return []
+    source = args.source and Path(args.source).resolve()
+    found = [name for name in importable(root) if (root / name).resolve() != source]
+    asks = can_ask(args) and args.auto is None
+    return [name for name in found if not (asks and _imported(args, workspace, root, name))]
+
+
+def _imported(args: Namespace, workspace: Workspace, root: Path, name: str) -> bool:
+    from scp.exchange.importing import import_path
+
+    if not confirm(f"Import {one_line(name)}?"):
+        return False
+    try:
+        result = import_path(workspace, root / name, Route("import", args.agent)).result
+    except ScpError as error:
+        # The project is started by now, and one unreadable file does not undo that.
+        print(findings_text([from_error(error)]), file=sys.stderr)
+        return False
+    print_output(finish(args, workspace, result), as_json=False)
+    return result.status != "rejected"

@@ -1,5 +1,6 @@
 """Print the prompt that starts a session. Give it to any model, and pass the reply to `scp session close`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import workspace_of
@@ -8,14 +9,27 @@ from scp.sessions.start import start
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--task", metavar="TEXT", help="what the session is for (default: the work in progress)"
-    )
-    parser.add_argument(
-        "--budget", type=int, metavar="N", help="the most tokens for the pack (default: the policy's)"
-    )
+    add = parser.add_argument
+    add("--task", metavar="TEXT", help="what the session is for (default: the work in progress)")
+    add("--budget", type=int, metavar="N", help="the most tokens for the pack (default: the policy's)")
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--semantic", action="store_true", help="retrieve by meaning too (the semantic extra)")
+    kind("--quick", action="store_true", help="a minimal prompt; the close checks scope, tests and secrets")
 
 
 def run(args: Namespace) -> Output:
-    started = start(workspace_of(args), args.task, agent=args.agent, budget=args.budget)
+    workspace = workspace_of(args)
+    if args.quick:
+        from scp.planning.quick import start_quick
+
+        started = start_quick(workspace, args.task, agent=args.agent, budget=args.budget)
+    else:
+        started = start(
+            workspace,
+            args.task,
+            agent=args.agent,
+            budget=args.budget,
+            semantic=args.semantic,
+            progress=sys.stderr.isatty(),
+        )
     return Output(started.stored(), started.prompt.text, started.findings)

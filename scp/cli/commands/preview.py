@@ -1,0 +1,69 @@
+"""Foresee what a phase touches, the order of the phases, or when the milestone ends. It changes nothing, and
+writes only the file that -o names."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from scp.cli.inputs import read_start, workspace_of
+from scp.cli.output import REJECTED, Output
+from scp.errors import ScpError
+from scp.model.finding import from_error
+from scp.planning.impact import Impact, preview_phase
+from scp.planning.milestone import Outlook, preview_milestone
+from scp.planning.phases import PhaseGraph, phase_graph
+from scp.planning.report import MARK
+from scp.sessions.view import current_view
+from scp.store.disk import reporting
+
+_MODES = {
+    "phase": "the files, tests, invariants and decisions that a phase touches, and its risk",
+    "phases": "which phases can run side by side, and hidden couplings",
+    "milestone": "totals, the expected date and the bottleneck",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    modes = parser.add_subparsers(dest="mode", required=True, metavar="MODE")
+    for name, summary in _MODES.items():
+        mode = modes.add_parser(name, help=summary, description=f"Show {summary}.")
+        if name == "phase":
+            mode.add_argument("phase", metavar="PHASE")
+        mode.add_argument("--format", choices=("text", "markdown"), default="text", help="default: text")
+        mode.add_argument("-o", "--output", metavar="FILE", help="write it to this file, as Markdown")
+
+
+def run(args: Namespace) -> Output:
+    workspace = workspace_of(args)
+    preview: Impact | Outlook | PhaseGraph
+    try:
+        if args.mode == "phases":
+            view = current_view(workspace)
+            preview, findings = phase_graph(view.state), view.findings
+        else:
+            preview = (
+                preview_phase(workspace, args.phase) if args.mode == "phase" else preview_milestone(workspace)
+            )
+            findings = preview.findings
+    except ScpError as error:
+        if error.code != "phase_cycle":
+            raise
+        return Output({"ok": False}, findings=[from_error(error)], exit_code=REJECTED)
+    report = preview.report()
+    caveats = [finding for finding in findings if finding.code == "eta_caveat"]
+    if args.output:
+        report.add("Not looked at", (finding.message for finding in findings if finding not in caveats))
+        _write(args.output, report.markdown())
+        return Output({**preview.stored(), "output": args.output}, f"Wrote {args.output}", findings)
+    text = report.markdown() if args.format == "markdown" else report.text()
+    return Output(preview.stored(), text, findings, in_text=caveats)
+
+
+def _write(name: str, markdown: str) -> None:
+    path = Path(name)
+    if path.is_file() and (start := read_start(name, 100)) and MARK.encode() not in start:
+        raise ScpError(
+            f"{name} exists, and is no preview.", fix="Name another file.", code="file_exists", file=name
+        )
+    with reporting("write", name):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(markdown.encode())

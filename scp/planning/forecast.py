@@ -1,0 +1,53 @@
+"""How long the remaining work will take, if it goes on as it has.
+
+The times between completions are taken as gamma distributed. Both their mean and their spread are uncertain,
+so few samples give a wide range. The draws are seeded: the same history gives the same answer.
+"""
+
+import random
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+CONFIDENCE_PCT = 80
+FEWEST_SAMPLES = 3
+_DRAWS = 4_000
+_FEWEST_PLAUSIBLE = _DRAWS // 50
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Days from now."""
+
+    earliest: float
+    likely: float
+    latest: float
+    stalled: bool
+    """The wait since the last completion is longer than the history can explain."""
+
+
+def forecast(gaps: Sequence[float], remaining: float, idle: float = 0) -> Forecast:
+    """`gaps` are days between past completions, and `idle` the days since the last."""
+    draws = _draws(gaps, remaining, sum(gaps))
+    # The next completion has not come yet, so only the futures that agree with that are left.
+    totals = [total - idle for first, total in draws if first >= idle]
+    if stalled := len(totals) < _FEWEST_PLAUSIBLE:
+        totals = [total for _, total in _draws(gaps, remaining, sum(gaps) + idle)]
+    cuts = statistics.quantiles(totals, n=100)
+    tail = (100 - CONFIDENCE_PCT) // 2
+    return Forecast(cuts[tail - 1], cuts[49], cuts[99 - tail], stalled)
+
+
+def _draws(gaps: Sequence[float], remaining: float, days: float) -> list[tuple[float, float]]:
+    """For each imagined future, the days to its first completion and to its last."""
+    size, gamma = len(gaps), random.Random(0).gammavariate
+    spread = statistics.variance(gaps) / statistics.fmean(gaps) ** 2 if any(gaps) else 1
+    # For gamma samples the squared coefficient of variation averages n / (n * shape + 1).
+    estimate = 1 / max(spread, 1e-4) - 1 / size
+    draws = []
+    for _ in range(_DRAWS):
+        shape = max(estimate * gamma((size - 1) / 2, 2) / (size - 1), 0.2)
+        scale = days / gamma(size * shape, 1)
+        first = gamma(shape, 1) * scale
+        draws.append((first, first + (gamma((remaining - 1) * shape, 1) * scale if remaining > 1 else 0)))
+    return draws

@@ -1,0 +1,102 @@
+"""Starting a project from an idea document: a model drafts the state, and the gate decides on it."""
+
+from collections.abc import Callable
+
+from scp.errors import InputError, NoProjectError, ScpError
+from scp.llm.ask import ask
+from scp.llm.ledger import note_spending
+from scp.llm.usage import run_usage
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.result import Result
+from scp.planning.planner import REVISIONS
+from scp.planning.prompts import filled, quoted
+from scp.planning.survey import survey
+from scp.render.findings import findings_text
+from scp.reply.loose_json import scan
+from scp.sessions.create import Seed
+from scp.sessions.workspace import Workspace
+from scp.store.files import FileStore, project_exists
+from scp.store.state_file import STATE_FILE
+
+# A document can say what is wanted. It cannot say what is done or was decided, nor name a command to run.
+_DRAFTED = (
+    "objective",
+    "scope",
+    "constraints",
+    "invariants",
+    "interfaces",
+    "next_actions",
+    "risks",
+    "open_questions",
+)
+_NOT_DRAFTED = {"check", "checks", "evidence", "verified"}
+
+
+def draft_project(
+    workspace: Workspace,
+    document: str,
+    create: Callable[[Seed], Result],
+    *,
+    model: str | None,
+    api_base: str | None = None,
+) -> Result:
+    """`create` starts the project in the workspace's store, or rejects the draft."""
+    if not document.strip():
+        raise InputError("The idea document is empty.", fix="Write what the project is for.")
+    store, calls = workspace.store, []
+    known = survey(store.root, store.config(), ["manifest", "structure"]).report.text() if store.root else ""
+    prompt = filled(
+        "idea.txt", repository=quoted("THE REPOSITORY", known), document=quoted("THE DOCUMENT", document)
+    )
+    messages = [{"role": "user", "content": prompt}]
+    for _ in range(REVISIONS + 1):
+        answer = ask(workspace, messages, model=model, api_base=api_base)
+        calls.append(answer.usage)
+        draft, findings = _draft_in(answer.text)
+        result = Result(status="rejected", version=0, findings=findings) if findings else create(Seed(draft))
+        if result.status != "rejected":
+            break
+        messages += [
+            {"role": "assistant", "content": answer.text},
+            {
+                "role": "user",
+                "content": filled("idea_again.txt", findings=findings_text(result.findings[:30])),
+            },
+        ]
+    usage = run_usage(answer.usage["model"], calls)
+    note_spending(workspace, usage, "init")
+    return result.model_copy(update={"attempts": len(calls), "usage": usage})
+
+
+def refuse_if_taken(workspace: Workspace) -> None:
+    """Before a model is paid for."""
+    store = workspace.store
+    if isinstance(store, FileStore):
+        if store.journal.path.exists():
+            raise project_exists(str(store.root))
+        if (store.root / STATE_FILE).exists():
+            fix = "Run `scp init` alone to adopt it, or move it away first."
+            raise ScpError(f"{STATE_FILE} exists and would be overwritten.", fix=fix, code="project_exists")
+        return
+    try:
+        store.load()
+    except NoProjectError:
+        return
+    raise project_exists("that name in the database")
+
+
+def _draft_in(text: str) -> tuple[Doc, list[Finding]]:
+    text = text.rpartition("</think>")[2]
+    if (start := text.find("{")) < 0:
+        return {}, [Finding(code="no_proposal", message="The reply holds no JSON object.")]
+    if (found := scan(text, start)).code:
+        return {}, [Finding(code=found.code, message=f"The draft cannot be read: {found.problem}.")]
+    draft = found.value
+    extra = [key for key in draft if key not in _DRAFTED]
+    for items in (draft.get("invariants"), draft.get("next_actions")):
+        for item in items if isinstance(items, list) else ():
+            extra += sorted(_NOT_DRAFTED.intersection(item)) if isinstance(item, dict) else []
+    problems = [f'"{key[:60]}" has no place in a first draft.' for key in dict.fromkeys(extra)]
+    problems += [] if draft.get("objective") else ['The draft has no "objective".']
+    return draft, [Finding(code="schema", message=problem) for problem in problems]

@@ -1,0 +1,153 @@
+"""Asking the MCP servers that the project configures for their lists of tools, and for nothing else."""
+
+import asyncio
+import os
+import re
+import tomllib
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from scp.errors import DamagedError, InputError, ScpError, UsageError
+from scp.model.canonical import Doc, loads
+from scp.model.finding import Finding
+from scp.model.text import decode
+from scp.planning.tools import Server, read_cache
+from scp.store.disk import read_file
+from scp.store.protocol import Store
+
+HOSTS = {
+    "claude": (".mcp.json", "mcpServers"),
+    "cursor": (".cursor/mcp.json", "mcpServers"),
+    "gemini": (".gemini/settings.json", "mcpServers"),
+    "codex": (".codex/config.toml", "mcp_servers"),
+    "vscode": (".vscode/mcp.json", "servers"),
+}
+_MOST_PAGES = 50
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])")
+
+
+def configured(root: Path, runtime: str | None = None) -> dict[str, Doc]:
+    """The enabled servers of one host or of all. Of two with one name, the first counts."""
+    servers: dict[str, Doc] = {}
+    for name, key in [HOSTS[runtime]] if runtime else HOSTS.values():
+        if not (text := decode(read_file(root, name) or b"", name).strip()):
+            continue
+        try:
+            is_toml = name.endswith(".toml")
+            document = (
+                tomllib.loads(text) if is_toml else loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+            )
+            for server, entry in document.get(key, {}).items():
+                if entry.get("enabled", True) and not entry.get("disabled"):
+                    servers.setdefault(server, entry)
+        except (ValueError, AttributeError) as error:
+            problem = (
+                error if isinstance(error, ValueError) else f'"{key}" must hold an object for each server'
+            )
+            raise InputError(
+                f"{name} cannot be read: {problem}.", fix="Correct the file.", file=name
+            ) from None
+    return servers
+
+
+def refreshed(store: Store, runtime: str | None, timeout: float) -> tuple[list[Server] | None, list[Finding]]:
+    """A server that does not answer keeps its cached tools. None if no server answers."""
+    if not timeout > 0:
+        raise UsageError("The timeout must be a positive number of seconds.")
+    if runtime and runtime not in HOSTS:
+        raise UsageError(
+            f"The settings of {runtime[:40]} are not known.", fix=f"Name one of {', '.join(HOSTS)}."
+        )
+    if store.root is None or not (entries := configured(store.root, runtime)):
+        files = ", ".join(name for host, (name, _) in HOSTS.items() if runtime in (None, host))
+        fix = "Configure one, or give the tools with --servers."
+        raise ScpError(f"No MCP server is configured in {files}.", fix=fix, code="no_servers")
+    answered, findings = _discover(store.root, entries, timeout)
+    known = {}
+    with suppress(DamagedError):
+        known = {server.name: server for server in read_cache(store).servers}
+    known |= {server.name: server for server in answered}
+    return [known[name] for name in entries if name in known] if answered else None, findings
+
+
+def _discover(root: Path, entries: dict[str, Doc], timeout: float) -> tuple[list[Server], list[Finding]]:
+    """The servers that answered, and a warning for each that did not."""
+    try:
+        import mcp  # noqa: F401
+    except ImportError:
+        fix = "From your clone of scp-continuity, run: pip install '.[mcp]'"
+        raise ScpError("Asking MCP servers needs the mcp extra.", fix=fix, code="mcp_unavailable") from None
+    servers, findings = [], []
+    for name, entry in entries.items():
+        try:
+            tools = asyncio.run(asyncio.wait_for(_tools(root, _expanded(entry, root)), timeout))
+            servers.append(Server.model_validate({"name": name, "tools": tools}))
+        except Exception as error:  # Another program can fail in any way, and the rest are still asked.
+            message = f"The server {name} gave no list of tools: {_cause(error, timeout)}."
+            fix = "Check that it starts in your agent host."
+            findings.append(Finding(code="server_unavailable", severity="warning", message=message, fix=fix))
+    return servers, findings
+
+
+async def _tools(root: Path, entry: Doc) -> list[Doc]:
+    from mcp import Client
+
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(Client(await _transport(root, entry, stack)))
+        tools, cursor = [], None
+        for _ in range(_MOST_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            tools += [tool.model_dump(mode="json", by_alias=True) for tool in page.tools]
+            if not (cursor := page.next_cursor):
+                return tools
+    raise ScpError(f"its list goes on past {_MOST_PAGES} pages")
+
+
+async def _transport(root: Path, entry: Doc, stack: AsyncExitStack) -> Any:
+    if "command" in entry:
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+
+        given = {key: entry[key] for key in ("command", "args", "env") if key in entry}
+        quiet = stack.enter_context(Path(os.devnull).open("w"))  # noqa: SIM115
+        return stdio_client(StdioServerParameters(**given, cwd=root / entry.get("cwd", ".")), quiet)
+    if not (url := entry.get("httpUrl") or entry.get("url")):
+        raise ScpError('it has neither a "command" nor a "url"')
+    headers = entry.get("headers") or entry.get("http_headers")
+    if entry.get("type") == "sse":
+        from mcp.client.sse import sse_client
+
+        return sse_client(url, headers)
+    import httpx2
+    from mcp.client.streamable_http import streamable_http_client
+
+    http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
+    return streamable_http_client(url, http_client=http)
+
+
+def _expanded(value: Any, root: Path) -> Any:
+    def lookup(match: re.Match[str]) -> str:
+        found = str(root) if match[1] == "workspaceFolder" else os.environ.get(match[1], match[2])
+        if found is None:
+            raise ScpError(f"the variable {match[1]} is not set")
+        return found
+
+    if isinstance(value, dict):
+        return {key: _expanded(item, root) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, root) for item in value]
+    return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
+
+
+def _cause(error: BaseException, timeout: float) -> str:
+    """Never the library's own words, which may quote a URL or a header with a credential in it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return f"it did not answer within {timeout:g} seconds"
+    if isinstance(error, OSError):
+        return f"it could not be started or reached ({error.strerror})"
+    return error.message if isinstance(error, ScpError) else f"the exchange failed ({type(error).__name__})"

@@ -1,0 +1,127 @@
+"""The preview of the milestone: its totals, when it will be finished, and what holds it up."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import fmean
+
+from scp.model import sections as s
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.text import count
+from scp.planning.forecast import CONFIDENCE_PCT, FEWEST_SAMPLES, forecast
+from scp.planning.pace import Pace, pace_of
+from scp.planning.phases import NO_PHASES, PhaseGraph, phase_graph
+from scp.planning.report import Report, some
+from scp.planning.roadmap import Phase
+from scp.sessions.view import current_view
+from scp.sessions.workspace import Workspace
+
+_FURTHEST_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class Outlook:
+    phases: list[Phase]
+    pace: Pace
+    dates: list[str]
+    """The earliest, the likely and the latest, or none."""
+    bottleneck: Doc | None
+    findings: list[Finding]
+
+    def stored(self) -> Doc:
+        completed = sum(phase.status == "done" for phase in self.phases)
+        days, dates = self.pace.phase_days, self.dates
+        return {
+            "phases_total": len(self.phases),
+            "completed": completed,
+            "remaining": len(self.phases) - completed,
+            "actions_total": sum(len(phase.tasks) for phase in self.phases),
+            "actions_remaining": sum(len(phase.open) for phase in self.phases),
+            "avg_phase_duration_days": round(fmean(days), 1) if days else None,
+            "eta_date": dates[1] if dates else None,
+            "eta_range": {"earliest": dates[0], "latest": dates[2]} if dates else None,
+            "confidence_pct": CONFIDENCE_PCT if dates else 0,
+            "sample_size": len(self.pace.gaps),
+            "bottleneck": self.bottleneck,
+        }
+
+    def report(self) -> Report:
+        if not self.phases:
+            return Report("The milestone", NO_PHASES)
+        totals, samples = self.stored(), count(len(self.pace.gaps), "sample")
+        report = Report(
+            "The milestone",
+            f"Phases done: {totals['completed']} of {len(self.phases)}. "
+            f"Actions left: {totals['actions_remaining']:,} of {totals['actions_total']:,}.",
+        )
+        if self.dates:
+            earliest, likely, latest = self.dates
+            eta = f"{likely}; {CONFIDENCE_PCT}% likely between {earliest} and {latest}, from {samples}"
+        elif totals["remaining"]:
+            eta = f"No date: the journal has {samples} of finished work, and a date needs {FEWEST_SAMPLES}."
+        else:
+            eta = "The milestone is finished."
+        report.add("Expected", [eta])
+        if self.bottleneck:
+            report.add("Bottleneck", [f"Phase {self.bottleneck['phase']}: {self.bottleneck['reason']}"])
+        report.add(
+            "Phases",
+            (
+                f"{phase.name}: {phase.status.replace('_', ' ')}, {len(phase.open)} of {len(phase.tasks)} open"
+                for phase in self.phases
+            ),
+        )
+        report.add("Caveats", (finding.message for finding in self.findings))
+        return report
+
+
+def preview_milestone(workspace: Workspace) -> Outlook:
+    view, now = current_view(workspace), workspace.clock()
+    graph = phase_graph(view.state)
+    pace = pace_of(workspace.store, view.head, graph.phases, now)
+    dates, caveats = _dates(graph.phases, pace, now)
+    findings = [Finding(code="eta_caveat", severity="warning", message=caveat) for caveat in caveats]
+    return Outlook(graph.phases, pace, dates, _bottleneck(graph), [*view.findings, *findings])
+
+
+def _dates(phases: list[Phase], pace: Pace, now: datetime) -> tuple[list[str], list[str]]:
+    if len(pace.gaps) < FEWEST_SAMPLES or all(phase.status == "done" for phase in phases):
+        return [], []
+    caveats, sizes = [], [len(phase.tasks) for phase in phases if phase.tasks]
+    empty = [phase.name for phase in phases if not phase.tasks]
+    left = sum(len(phase.open) for phase in phases) + len(empty) * fmean(sizes)
+    found = forecast(pace.gaps, left * len(pace.gaps) / pace.finished, pace.idle)
+    if empty:
+        caveats.append(f"A phase with no actions yet ({some(empty)}) is counted as one of average size.")
+    if found.stalled:
+        caveats.append(
+            f"Nothing has been finished for {pace.idle:,.1f} days. The date assumes that work resumes now."
+        )
+    if sum(pace.gaps) < 1 / 24:
+        caveats.append("All finished work was recorded within an hour, so it may say little about the pace.")
+    days = (found.earliest, found.likely, found.latest)
+    return [(now + timedelta(days=min(day, _FURTHEST_DAYS))).date().isoformat() for day in days], caveats
+
+
+def _bottleneck(graph: PhaseGraph) -> Doc | None:
+    """Of the phases that can be worked on, the one that holds the most open work, in it and behind it."""
+    unfinished = {phase.name: phase for phase in graph.phases if phase.status != "done"}
+    behind = {
+        name: [later for later in unfinished if name in graph.earlier[later]]
+        for name in unfinished
+        if graph.earlier[name].isdisjoint(unfinished)
+    }
+    if not behind:
+        return None
+    held = {name: sum(len(unfinished[n].open) for n in (name, *later)) for name, later in behind.items()}
+    phase = unfinished[max(held, key=lambda name: (held[name], unfinished[name].status == "blocked"))]
+    waiting = behind[phase.name]
+    reasons = [count(len(phase.open), "open action")]
+    if waiting:
+        reasons.append(f"{held[phase.name] - len(phase.open):,} more wait for it in {some(waiting)}")
+    reasons += [
+        f"{task.name} is blocked" + (f" ({task.item['reason']})" if "reason" in task.item else "")
+        for task in phase.tasks
+        if task.section == s.BLOCKED
+    ][:3]
+    return {"phase": phase.name, "waiting_phases": waiting, "reason": "; ".join(reasons)}

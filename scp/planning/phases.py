@@ -1,0 +1,198 @@
+"""The order of phases: which can run side by side, and which are coupled without saying so."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations, pairwise
+
+from scp.errors import ScpError
+from scp.model.canonical import Doc
+from scp.model.ids import MENTION
+from scp.model.text import clip, count, one_line
+from scp.planning.report import Report, some
+from scp.planning.roadmap import Phase, Task, phase_key, phases_of, tasks_of
+from scp.planning.tree import covers, is_pattern
+
+
+@dataclass(frozen=True)
+class Link:
+    """An action of one phase needs an action of another."""
+
+    first: str
+    then: str
+    needed: Task
+    needing: Task
+
+
+@dataclass(frozen=True)
+class PhaseGraph:
+    phases: list[Phase]
+    links: list[Link]
+    batches: list[list[str]]
+    edges: list[tuple[str, str]]
+    """Each as (the phase that comes first, the phase that needs it)."""
+
+    @cached_property
+    def earlier(self) -> dict[str, set[str]]:
+        """For each phase, all that it needs, directly or not."""
+        found: dict[str, set[str]] = {name: set() for batch in self.batches for name in batch}
+        place = {name: number for number, name in enumerate(found)}
+        for first, then in sorted(self.edges, key=lambda edge: place[edge[1]]):
+            found[then] |= {first, *found[first]}
+        return found
+
+    @cached_property
+    def couplings(self) -> list[Doc]:
+        """Pairs of unfinished phases that touch each other, with no dependency either way."""
+        traces = [_Trace(phase) for phase in self.phases if phase.status != "done"]
+        found = []
+        for one, other in combinations(traces, 2):
+            if one.name not in self.earlier[other.name] and other.name not in self.earlier[one.name]:
+                files = sorted({*one.files_in(other), *other.files_in(one)})
+                mentions = [*one.mentions(other), *other.mentions(one)]
+                if files or mentions:
+                    found.append({"phases": [one.name, other.name], "files": files, "mentions": mentions})
+        return found
+
+    @property
+    def mermaid(self) -> str:
+        node = {phase.name: f"p{number}" for number, phase in enumerate(self.phases)}
+        lines = [f'{node[phase.name]}["{_label(phase)}"]' for phase in self.phases]
+        lines += [f"{node[first]} --> {node[then]}" for first, then in self.edges]
+        lines += [" -.- ".join(node[name] for name in pair["phases"]) for pair in self.couplings]
+        return "\n    ".join(["graph LR", *lines])
+
+    def stored(self) -> Doc:
+        needs: dict[str, list[str]] = {phase.name: [] for phase in self.phases}
+        for first, then in self.edges:
+            needs[then].append(first)
+        return {
+            "phases": [{**phase.stored(), "depends_on": needs[phase.name]} for phase in self.phases],
+            "parallel_batches": self.batches,
+            "mermaid": self.mermaid,
+            "hidden_coupling_count": len(self.couplings),
+            "hidden_couplings": self.couplings,
+        }
+
+    def report(self) -> Report:
+        if not self.phases:
+            return Report("The order of phases", NO_PHASES)
+        summary = f"{count(len(self.phases), 'phase')}, {count(len(self.couplings), 'hidden coupling')}."
+        report = Report("The order of phases", summary, mermaid=self.mermaid)
+        status = {phase.name: phase.status.replace("_", " ") for phase in self.phases}
+        report.add(
+            "Batches (the phases of one can run side by side)",
+            (
+                f"Batch {number}: " + ", ".join(f"{name} ({status[name]})" for name in batch)
+                for number, batch in enumerate(self.batches, 1)
+            ),
+        )
+        report.add("Dependencies", map(_explained, self.links))
+        report.add(
+            "Hidden couplings (give one a dependency on the other before they run side by side)",
+            (
+                " and ".join(pair["phases"])
+                + ": "
+                + "; ".join(
+                    [*([f"both touch {some(pair['files'])}"] if pair["files"] else []), *pair["mentions"]]
+                )
+                for pair in self.couplings
+            ),
+        )
+        return report
+
+
+NO_PHASES = 'The project has no phases. `scp plan NAME --objective "..."` starts one.'
+
+
+def phase_graph(state: Doc) -> PhaseGraph:
+    """Each phase is in the earliest batch that its dependencies allow."""
+    phases = phases_of(state)
+    links = links_of(state)
+    edges = list(dict.fromkeys((link.first, link.then) for link in links))
+    place = {phase.name: number for number, phase in enumerate(phases)}
+    sorter: TopologicalSorter[str] = TopologicalSorter({name: [] for name in place})
+    for first, then in edges:
+        sorter.add(then, first)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        raise _cycle(error.args[1], links) from None
+    batches = []
+    while sorter.is_active():
+        batches.append(sorted(sorter.get_ready(), key=place.__getitem__))
+        sorter.done(*batches[-1])
+    return PhaseGraph(phases, links, batches, edges)
+
+
+def links_of(state: Doc) -> list[Link]:
+    """A dependency counts also when it passes through actions that are in no phase."""
+    phases = phases_of(state)
+    by_id = {task.item["id"]: task for task in tasks_of(state) if "id" in task.item}
+    home = {task.item["id"]: phase.name for phase in phases for task in phase.tasks if "id" in task.item}
+    links = []
+    for phase in phases:
+        for task in phase.tasks:
+            queue, seen = task.needs, set(task.needs)
+            for name in queue:
+                if name not in home and name in by_id:
+                    queue += [further for further in by_id[name].needs if further not in seen]
+                    seen.update(by_id[name].needs)
+                elif name in home and home[name] != phase.name:
+                    links.append(Link(home[name], phase.name, by_id[name], task))
+    return links
+
+
+class _Trace:
+    """What a phase touches and names, worked out once for all of its pairs."""
+
+    def __init__(self, phase: Phase) -> None:
+        self.name, self.key = phase.name, phase_key(phase.name)
+        self.files = set(phase.files)
+        self.patterns = [path for path in self.files if is_pattern(path)]
+        self.places = {path: {path, *_folders(path)} for path in self.files}
+        self.ids = {task.name for task in phase.tasks}
+        self.prose = phase.prose.casefold()
+        self.named_ids = set(MENTION.findall(phase.prose))
+        # A bare "2" or "ui" is no mention; "phase 2" and "billing" are.
+        is_a_word = len(self.key) > 3 and not self.key[0].isdigit()
+        lead = "" if is_a_word else r"phases?[ _-]?(?:\w+(?:,| and| or) )*0*"
+        self.call = re.compile(rf"(?<![\w/]){lead}{re.escape(self.key)}(?![\w/]|\.\w)")
+
+    def files_in(self, other: "_Trace") -> Iterator[str]:
+        for path, places in self.places.items():
+            if not places.isdisjoint(other.files) or any(covers(pattern, path) for pattern in other.patterns):
+                yield path
+
+    def mentions(self, other: "_Trace") -> Iterator[str]:
+        if other.key in self.prose and other.call.search(self.prose):
+            yield f"{self.name} mentions phase {other.name}"
+        for name in sorted(self.named_ids & other.ids):
+            yield f"{self.name} mentions {name} of {other.name}"
+
+
+def _folders(path: str) -> list[str]:
+    return [path[:place] for place, character in enumerate(path) if character == "/"]
+
+
+def _explained(link: Link) -> str:
+    return f"{link.then} follows {link.first}, since {link.needing.name} needs {link.needed.name}"
+
+
+def _cycle(loop: list[str], links: list[Link]) -> ScpError:
+    by_edge = {(link.first, link.then): link for link in links}
+    reasons = [_explained(by_edge[edge]) for edge in list(pairwise(loop))[:10]]
+    return ScpError(
+        f"The phases wait for each other: {'; '.join(reasons)}.",
+        fix="Move one of these actions to another phase, or take one dependency out.",
+        code="phase_cycle",
+    )
+
+
+def _label(phase: Phase) -> str:
+    """Mermaid reads `#NN;` as a character, and nothing else here as markup."""
+    text = clip(one_line(f"{phase.name}: {phase.objective}" if phase.objective else phase.name), 48)
+    text += " (done)" if phase.status == "done" else ""
+    return re.sub(r"[^\w ,.()…-]", lambda match: f"#{ord(match[0])};", text)

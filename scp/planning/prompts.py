@@ -1,0 +1,20 @@
+"""This room's prompt templates."""
+
+from pathlib import Path
+from string import Template
+
+from scp.model.text import visible
+
+DOCUMENT_BYTES = 1024 * 1024
+"""The most that a requirements or idea document may hold."""
+
+
+def filled(name: str, **values: object) -> str:
+    return Template((Path(__file__).parent / "templates" / name).read_text(encoding="utf-8")).substitute(
+        values
+    )
+
+
+def quoted(heading: str, text: str) -> str:
+    """Every line is marked, so that a document cannot pose as a part of the prompt."""
+    return "\n".join([heading, *(f"> {line}".rstrip() for line in visible(text).strip().splitlines())])

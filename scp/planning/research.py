@@ -1,0 +1,58 @@
+"""The research note of a phase: the decisions, artifacts and code that bear on it."""
+
+import re
+from pathlib import Path
+
+from scp.gate.rules.secrets import without_credentials
+from scp.model.canonical import digest
+from scp.model.text import decode
+from scp.planning.bearing import invariants_in_the_way, retrieved
+from scp.planning.exposure import tests_at_risk
+from scp.planning.report import Report
+from scp.planning.roadmap import Phase, phase_key
+from scp.planning.survey import layout
+from scp.planning.tree import Tree
+from scp.planning.words import CodeSearch, keywords
+from scp.retrieval.search import ARTIFACT
+from scp.sessions.view import View
+from scp.store.disk import local_folder, replace_file, reporting
+from scp.store.protocol import Store
+
+_MOST = 10
+
+
+def note_path(store: Store, phase: Phase) -> Path:
+    key = phase_key(phase.name)
+    slug = re.sub(r"[^a-z0-9]+", "-", key)[:40].strip("-")
+    return store.local / "research" / f"phase-{slug if slug == key else f'{slug}-{digest(key)[:6]}'}.md"
+
+
+def saved_note(path: Path) -> str | None:
+    with reporting("read", str(path)):
+        return decode(path.read_bytes(), str(path)) if path.is_file() else None
+
+
+def research(store: Store, view: View, phase: Phase) -> str:
+    """Write the note, and return it."""
+    tree = Tree(store.root, view.config.settings)
+    words, hits = keywords(phase.prose), retrieved(store, view, phase)
+    search, named = CodeSearch(tree, view.config.policy), tree.expand(phase.files)
+    lines = search.anywhere(words, tests=False, least=2) or search.anywhere(words, tests=False, least=1)
+    files = [*named, *(line.file for line in lines[:_MOST] if line.file not in named)]
+    report = Report(f"Research for phase {phase.name}", f"Made at v{view.head.version}.")
+    sections = {
+        "Invariants": [f"{i['id']}: {i['text']}" for i in invariants_in_the_way(view.state, phase, files)],
+        "Decisions": [f"{h.id} ({h.status}): {h.title}. {h.excerpt}" for h in hits if h.status != ARTIFACT],
+        "Artifacts": [f"{h.id} {h.title}: {h.excerpt}" for h in hits if h.status == ARTIFACT],
+        "Files that the phase names": named,
+        "Code that shares its words": list(map(str, lines[:_MOST])),
+        "Tests of that code": [test.file for test in tests_at_risk(tree, files)],
+        "Folders": [f"{name} ({number:,})" for name, number in layout(tree).items()],
+    }
+    for heading, found in sections.items():
+        report.add(heading, (without_credentials(line, view.config.policy) for line in found), most=_MOST)
+    note, path = report.markdown(), note_path(store, phase)
+    with reporting("write", str(path)):
+        local_folder(store.local)
+        replace_file(path, note.encode())
+    return note

@@ -1,0 +1,166 @@
+"""A survey of a repository, in four layers. Each costs more than the last, and runs only when asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from scp.config.load import Config
+from scp.gate.rules.secrets import without_credentials
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.model.text import clip, count
+from scp.planning.imports import Imports
+from scp.planning.manifests import READERS
+from scp.planning.report import Report, some
+from scp.planning.tree import Tree, is_code, is_test
+from scp.repo.commands import run_named
+from scp.store.journal import JOURNAL_FILE
+
+LAYERS = ("manifest", "structure", "hotspots", "baselines")
+_TOP = 10
+_ENTRY_POINT = re.compile(r"(?:[^/]+/){0,2}(?:__main__|main|index|app|server|cli|manage|wsgi|asgi)\.\w+")
+_FRAMEWORKS = {
+    "pytest": r"(?:.*/)?(?:conftest\.py|pytest\.ini)",
+    "jest": r"(?:.*/)?jest\.config\.\w+",
+    "vitest": r"(?:.*/)?vitest\.config\.\w+",
+    "playwright": r"(?:.*/)?playwright\.config\.\w+",
+    "go test": r".*_test\.go",
+    "cargo test": r"Cargo\.toml",
+    "rspec": r".*_spec\.rb",
+}
+_RUNNERS = re.compile(r"\b(pytest|jest|vitest|mocha|phpunit)\b")
+
+
+@dataclass(frozen=True)
+class Survey:
+    layers: Doc
+    report: Report
+    findings: list[Finding]
+
+
+def survey(root: Path, config: Config, layers: Iterable[str]) -> Survey:
+    surveyor = _Surveyor(root, config)
+    found = {layer: getattr(surveyor, layer)() for layer in LAYERS if layer in layers}
+    return Survey(found, surveyor.report, surveyor.tree.findings)
+
+
+def layout(tree: Tree) -> dict[str, int]:
+    """The top folders with how many files each holds, the largest first."""
+    return dict(Counter(f"{path.partition('/')[0]}/" for path in tree.files if "/" in path).most_common())
+
+
+class _Surveyor:
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root, self.config = root, config
+        self.tree, self.report = Tree(root, config.settings), Report(f"Survey of {root.name}")
+
+    def manifest(self) -> Doc:
+        manifests = []
+        for name, reader in READERS.items():
+            try:
+                manifests += [{"file": name, **reader(text)}] if (text := self._shown(name)) else []
+            except (ValueError, TypeError, AttributeError, RecursionError) as error:
+                self._warn("unreadable_manifest", f"{name} cannot be read: {clip(str(error), 200)}.", name)
+        readmes = sorted(path.name for path in self.root.iterdir() if path.stem.lower() == "readme")
+        readme = next(filter(None, map(self._shown, readmes)), "").splitlines()[:50]
+        for found in manifests:
+            lines = [": ".join(filter(None, [found["name"], found["description"]]))]
+            lines += [
+                f"{key.title()}: {some(found[key], 12)}" for key in ("dependencies", "scripts") if found[key]
+            ]
+            self.report.add(found["file"], filter(None, lines))
+        self.report.add("The README begins", filter(str.strip, readme), most=None)
+        started = (self.root / JOURNAL_FILE).exists()
+        self.report.summary = "It has a project memory." if started else "It has no project memory here."
+        return {"initialized": started, "manifests": manifests, "readme": "\n".join(readme)}
+
+    def structure(self) -> Doc:
+        files, folders = self.tree.files, layout(self.tree)
+        code = list(filter(is_code, files))
+        tests = list(filter(is_test, code))
+        kinds = dict(Counter(path.rpartition(".")[2].lower() for path in code).most_common(_TOP))
+        entries = [path for path in code if _ENTRY_POINT.fullmatch(path) and not is_test(path)]
+        frameworks = {
+            name for name, mark in _FRAMEWORKS.items() if any(map(re.compile(mark).fullmatch, files))
+        }
+        frameworks.update(_RUNNERS.findall("\n".join(self.tree.text(name) or "" for name in READERS)))
+        homes = [
+            name for name, _ in Counter(p.split("/")[0] if "/" in p else "." for p in tests).most_common(_TOP)
+        ]
+        self.report.add(
+            f"Folders ({count(len(files), 'file')})", (f"{n:,} {name}" for name, n in folders.items())
+        )
+        self.report.add("Code files", (f"{number:,} .{kind}" for kind, number in kinds.items()))
+        self.report.add("Entry points", entries, most=_TOP)
+        where = f" in {some(homes)}" if tests else ""
+        self.report.add("Tests", [count(len(tests), "file") + where, *sorted(frameworks)])
+        return {
+            "files": len(files),
+            "folders": folders,
+            "languages": kinds,
+            "entry_points": entries,
+            "tests": {"files": len(tests), "folders": homes, "frameworks": sorted(frameworks)},
+        }
+
+    def hotspots(self) -> Doc:
+        tree = self.tree
+        sizes: Counter[str] = Counter()
+        for path in filter(is_code, tree.files):
+            with suppress(OSError):
+                sizes[path] = (self.root / path).lstat().st_size
+        tallies = {
+            "most_changed": ("commits", Counter(path for paths in tree.commits for path in paths)),
+            "largest": ("bytes", sizes),
+            "most_imported": (
+                "importers",
+                Counter({p: len(by) for p, by in Imports(tree).importers.items()}),
+            ),
+        }
+        found = {}
+        for name, (unit, tally) in tallies.items():
+            top = tally.most_common(_TOP)
+            self.report.add(f"{name.replace('_', ' ').capitalize()} ({unit})", (f"{n:,} {p}" for p, n in top))
+            found[name] = [{"file": path, unit: number} for path, number in top]
+        return found
+
+    def baselines(self) -> list[Doc]:
+        settings, results, lines = self.config.settings, [], []
+        for name in (name for name in settings.planning.baselines if name in settings.commands):
+            run = run_named(self.root, settings, name)
+            tail = without_credentials(run.output, self.config.policy).strip()[-1000:]
+            tests = counted_tests(run.output)
+            results.append({"name": name, "passed": run.problem is None, "tests": tests, "output": tail})
+            counts = f" ({tests['passed']:,} passed, {tests['failed']:,} failed)" if tests else ""
+            lines.append(f"{name} {run.problem or 'passes'}{counts}")
+        if not results:
+            names = ", ".join(settings.planning.baselines)
+            self._warn("no_baselines", f"Nothing was run: [commands] in scp.toml defines none of {names}.")
+        self.report.add("Baselines", lines)
+        return results
+
+    def _shown(self, name: str) -> str:
+        return without_credentials(self.tree.text(name) or "", self.config.policy)
+
+    def _warn(self, code: str, message: str, file: str | None = None) -> None:
+        self.tree.findings.append(Finding(code=code, severity="warning", message=message, file=file))
+
+
+def counted_tests(output: str) -> Doc | None:
+    """From the summary of pytest, unittest, Jest, Vitest, Mocha or Cargo."""
+    output = re.sub(r"\x1b\[[\d;]*m", "", output)
+    if ran := re.search(r"^Ran (\d+) tests? in .*\s+(?:OK|FAILED)(.*)", output, re.MULTILINE):
+        failed = sum(map(int, re.findall(r"(?<!expected )(?:failures|errors)=(\d+)", ran[2])))
+        passed = int(ran[1]) - failed - sum(map(int, re.findall(r"skipped=(\d+)", ran[2])))
+    else:
+        # Cargo prints a summary for each target. The others print theirs last.
+        summaries = re.findall(r"^test result: .*", output, re.MULTILINE)
+        summaries = summaries or re.findall(r"^ *\d+ (?:passing|failing).*", output, re.MULTILINE)
+        last = [line for line in output.splitlines() if re.search(r"\d (?:passed|failed)", line)][-1:]
+        text = "\n".join(summaries or last)
+        passed = sum(map(int, re.findall(r"\b(\d{1,9}) pass", text)))
+        failed = sum(map(int, re.findall(r"\b(\d{1,9}) (?:fail|error)", text)))
+    total = passed + failed
+    return {"passed": passed, "failed": failed, "pass_pct": round(100 * passed / total, 1)} if total else None

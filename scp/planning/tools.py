@@ -1,0 +1,156 @@
+"""A cache of the MCP tools that an agent could use, and advice on which fit a phase. No tool is ever called."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import AliasChoices, ConfigDict, Field, ValidationError
+
+from scp.errors import DamagedError, InputError, UsageError
+from scp.model.base import Frozen, Text
+from scp.model.canonical import Doc, loads, nested_deeper
+from scp.model.entry import refuse_newer
+from scp.model.finding import problems
+from scp.model.limits import MB, NESTING
+from scp.model.text import decode
+from scp.planning.roadmap import Phase
+from scp.planning.words import search_words, stem
+from scp.retrieval.ranking import rank
+from scp.store.disk import local_folder, replace_file, reporting
+from scp.store.protocol import Store
+
+CACHE_BYTES = 8 * MB
+_CACHE_FILE = "available-tools.json"
+_QUERY_WORDS = 40
+_MOST_WORDS = 200
+
+
+class Tool(Frozen):
+    # Servers say more about a tool than advice needs.
+    model_config = ConfigDict(extra="ignore")
+
+    name: Text
+    description: str | None = None
+    schema_: dict[str, Any] | None = Field(
+        None, validation_alias=AliasChoices("schema", "inputSchema"), serialization_alias="schema"
+    )
+
+
+class Server(Frozen):
+    model_config = ConfigDict(extra="ignore")
+
+    name: Text
+    tools: list[Tool] = []
+
+
+class Cache(Frozen):
+    format: Literal[1] = 1
+    cached_at: str | None = None
+    runtime: str | None = None
+    servers: list[Server] = []
+
+    @property
+    def tools(self) -> list[Doc]:
+        return [
+            {
+                "server": server.name,
+                "name": tool.name,
+                "description": tool.description or "",
+                "schema": tool.schema_,
+            }
+            for server in self.servers
+            for tool in server.tools
+        ]
+
+    def raw(self) -> Doc:
+        return self.model_dump(by_alias=True)
+
+    def listing(self) -> Doc:
+        return {
+            "cached_at": self.cached_at,
+            "runtime": self.runtime,
+            "server_count": len(self.servers),
+            "tool_count": len(self.tools),
+            "tools": self.tools,
+            "source": "cache" if self.servers else "empty",
+        }
+
+
+def read_cache(store: Store) -> Cache:
+    path = store.local / _CACHE_FILE
+    if not path.exists():
+        return Cache()
+    try:
+        with reporting("read", str(path)), path.open("rb") as file:
+            document = _json(decode(file.read(CACHE_BYTES + 1), _CACHE_FILE))
+        refuse_newer(document if isinstance(document, dict) else {}, "The tool cache")
+        return Cache.model_validate(document)
+    except (ValueError, InputError) as error:
+        raise DamagedError(
+            f"The tool cache is damaged: {_why(error)}.",
+            fix="Fill it again with `scp tools cache --discover` or `--servers`.",
+            code="damaged_cache",
+            file=str(path),
+        ) from None
+
+
+def write_cache(store: Store, cache: Cache) -> None:
+    if len(data := json.dumps(cache.raw()).encode()) > CACHE_BYTES:
+        raise InputError("The tools take more than 8 MB.", fix="Cache fewer servers.", code="too_large")
+    with reporting("write", _CACHE_FILE):
+        replace_file(local_folder(store.local) / _CACHE_FILE, data)
+
+
+def parse_servers(text: str) -> list[Server]:
+    try:
+        document = _json(text)
+        servers = document.get("servers", [document]) if isinstance(document, dict) else document
+        return Cache.model_validate({"servers": servers}).servers
+    except ValueError as error:
+        fix = 'Give a list like [{"name": "db", "tools": [{"name": "query", "description": "Run SQL"}]}].'
+        raise UsageError(f"The servers cannot be read: {_why(error)}.", fix=fix) from None
+
+
+def recommend(cache: Cache, phase: Phase, *, most: int = 10, min_score: int = 1) -> Doc:
+    """A tool scores a point for each word that it shares with the phase. Rarer words break a tie."""
+    tools = cache.tools
+    texts = [f"{tool['server']} {tool['name']} {tool['description']}" for tool in tools]
+    words = _words(f"{phase.name}\n{phase.prose}")
+    queries = [" ".join(words[start : start + _QUERY_WORDS]) for start in range(0, len(words), _QUERY_WORDS)]
+    weight = [0.0] * len(tools)
+    for place, score in (pair for query in queries for pair in rank(query, texts)):
+        weight[place] += score
+    found = []
+    for place in sorted(range(len(tools)), key=lambda place: -weight[place]):
+        own = _words(texts[place])
+        # A word finds the longer words that it begins, so each side asks the other.
+        hits = [own[number] for query in queries if weight[place] for number, _ in rank(query, own)]
+        hits += [words[number] for number, _ in rank(" ".join(own), words)]
+        hits = sorted({stem(hit): hit for hit in reversed(hits)}.values())
+        described = {key: tools[place][key] for key in ("server", "name", "description")}
+        found += [{**described, "score": len(hits), "hits": hits}] if len(hits) >= min_score else []
+    return {
+        "phase": phase.name,
+        "phase_name": phase.objective or phase.name,
+        "runtime": cache.runtime,
+        "total_candidates": len(tools),
+        "recommendations": sorted(found, key=lambda tool: -tool["score"])[:most],
+    }
+
+
+def _words(text: str) -> list[str]:
+    return search_words(text)[:_MOST_WORDS]
+
+
+def _json(text: str) -> Any:
+    if len(text) > CACHE_BYTES:
+        raise ValueError("it is larger than 8 MB")
+    if nested_deeper(document := loads(text), NESTING):
+        raise ValueError(f"it is nested more than {NESTING} deep")
+    return document
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        place, problem = problems(error)[0]
+        return f"{'/'.join(place) or 'it'} {problem}"
+    return error.message.rstrip(".") if isinstance(error, InputError) else str(error)

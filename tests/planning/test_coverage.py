@@ -1,0 +1,111 @@
+import pytest
+
+from scp.planning.coverage import audit_milestone
+from tests.kit import codes, commit_all
+from tests.planning.world import CODE, action, commands, started, workspace_on, write
+
+RENEW = "Renew a loan"
+
+
+def audit(root):
+    return audit_milestone(workspace_on(root, 0))
+
+
+def test_each_judgement_cites_a_real_line_or_the_empty_search(root):
+    done = [
+        action(1, "1", RENEW, evidence=["file:library/loans.py:4"]),
+        action(2, "1", "Print barcode labels"),
+    ]
+    started(
+        root, action(3, "2", "Cap the overdue fine"), done=done, scope={"in": ["Loan renewals", "E-books"]}
+    )
+    found = audit(root).stored()
+    judged = found["actions"] + found["requirements"]
+    assert [j["status"] for j in judged] == [
+        "covered",
+        "not_covered",
+        "partly_covered",
+        "covered",
+        "not_covered",
+    ]
+    assert judged[1]["search"] == {
+        "words": ["print", "barcode", "labels"],
+        "least": 2,
+        "files": 3,
+        "matches": 0,
+    }
+    for judgement in judged:
+        assert bool(judgement["citations"]) != bool(judgement["search"])
+        for cited in judgement["citations"]:
+            assert CODE[cited["file"]].split("\n")[cited["line"] - 1].strip() == cited["quote"]
+
+
+@pytest.mark.parametrize(
+    ("evidence", "code"),
+    [
+        ("file:library/renewals.py:4", "false_citation"),
+        ("file:library/loans.py:400", "false_citation"),
+        ("library/renewals.py:4", "false_citation"),
+        ("commit:0123abc", "false_citation"),
+        ("file:library/fines.py:1", "unrelated_citation"),
+        ("file:library/loans.py:2", "unrelated_citation"),
+    ],
+)
+def test_a_made_up_citation_is_caught(root, evidence, code):
+    started(root, done=[action(1, "1", RENEW, evidence=[evidence], files=["library/loans.py"])])
+    found = audit(root)
+    assert (found.findings[0].code, found.judgements[0].status) == (code, "partly_covered")
+    assert found.stored()["ok"] == (code != "false_citation")
+
+
+def test_a_citation_that_was_verified_once_is_read_again(root, scp):
+    started(root, action(1, "1", RENEW))
+    scp("done", "A1", "--evidence", "file:library/loans.py:4")
+    assert audit(root).judgements[0].status == "covered"
+    (root / "library/loans.py").unlink()
+    assert codes(audit(root)) == ["false_citation"]
+
+
+def test_a_commit_leads_to_its_lines(root, scp):
+    started(root, action(1, "1", "Hold a book"))
+    write(
+        root,
+        {"library/holds.py": "\ndef hold_book(): ...\n", "tests/test_holds.py": "def test_hold(): ...\n"},
+    )
+    scp("done", "A1", "--evidence", f"commit:{commit_all(root)}")
+    assert str(audit(root).judgements[0].citations[0]) == "library/holds.py:2  def hold_book(): ..."
+
+
+def test_recorded_checks_are_run_again_once_each(root):
+    commands(root, good='open("ran", "a").write("x")', bad="raise SystemExit(3)", other='open("no", "w")')
+    cited = ["check:good", "check:good", "check:bad"]
+    done = [action(n, "1", RENEW, files=["library/loans.py"], evidence=[c]) for n, c in enumerate(cited)]
+    started(root, done=done)
+    found = audit(root)
+    assert [judgement.status for judgement in found.judgements] == ["covered", "covered", "partly_covered"]
+    assert (codes(found), (root / "ran").read_text(), (root / "no").exists()) == (
+        ["check_failed"],
+        "x",
+        False,
+    )
+    assert "few_checks" not in codes(found, "warning")
+
+
+def test_a_link_between_phases_cites_both_ends(root):
+    done = [
+        action(1, "1", RENEW, files=["library/loans.py"]),
+        action(2, "2", "Desk menu", [1], files=["library/desk.py"]),
+        action(3, "2", "Overdue fine", [1], files=["library/fines.py"]),
+    ]
+    started(root, done=done)
+    used, unused = audit(root).stored()["links"]
+    assert [(c["file"], c["line"]) for c in used["citations"]] == [
+        ("library/loans.py", 4),
+        ("library/desk.py", 1),
+    ]
+    assert (unused["verified"], unused["searched"]) == (False, ["library/fines.py"])
+
+
+def test_the_project_memory_is_no_evidence_for_itself(root):
+    started(root, done=[action(1, "1", "Print barcode labels", evidence=["file:project_state.json"])])
+    assert audit(root).judgements[0].status == "not_covered"
