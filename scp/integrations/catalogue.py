@@ -1,0 +1,73 @@
+"""The tools that an agent is offered. Their schemas are in every request, so each word costs."""
+
+from dataclasses import dataclass, field
+
+from scp.model.canonical import Doc
+from scp.render.prompt import template
+
+_TEXT: Doc = {"type": "string"}
+_NUMBER: Doc = {"type": "integer"}
+_LIST: Doc = {"type": "array"}
+# Some hosts turn a field with no type into a string, so an operation's `value` is left undeclared.
+_OBJECTS: Doc = {"type": "array", "items": {"type": "object", "additionalProperties": True}}
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    description: str
+    takes: Doc
+    gives: Doc
+    required: list[str] = field(default_factory=list)
+    writes: bool = False
+
+    def input_schema(self, **more: Doc) -> Doc:
+        required = {"required": self.required} if self.required else {}
+        return {"type": "object", "properties": {**self.takes, **more}, **required}
+
+    def output_schema(self) -> Doc:
+        return {"type": "object", "properties": self.gives}
+
+
+START = Spec(
+    "scp_start",
+    "Get the project's memory pack (invariants, decisions, status), what bears on the task, and a session ID.",
+    takes={"task": _TEXT, "agent": {**_TEXT, "description": "Your name, for the journal"}},
+    gives={"session": _TEXT, "version": _NUMBER, "pack": _TEXT},
+)
+PROPOSE = Spec(
+    "scp_propose",
+    "Record work and decisions in the project's memory. It applies whole or not at all; a rejection says what to "
+    "fix. Pass your latest session ID.\n" + template("contract.txt").rpartition("```")[2].strip(),
+    takes={
+        "session": _TEXT,
+        "pmp_updates": _OBJECTS,
+        "new_decisions": _OBJECTS,
+        "invariant_change_request": _OBJECTS,
+        "changelog": {"type": "array", "items": _TEXT},
+        "dry_run": {"type": "boolean"},
+    },
+    gives={"status": _TEXT, "version": _NUMBER, "changes": _LIST, "findings": _LIST, "next": _TEXT},
+    required=["session"],
+    writes=True,
+)
+SEARCH = Spec(
+    "scp_search",
+    "Search the project's decisions and specs. Only an accepted decision is in force.",
+    takes={"query": _TEXT, "limit": _NUMBER},
+    gives={"results": _LIST},
+    required=["query"],
+)
+SHOW = Spec(
+    "scp_show",
+    "Print one item in full (D14, I3, A9). With no ID, print the whole state, with what the pack left out.",
+    takes={"id": _TEXT},
+    gives={"version": _NUMBER, "text": _TEXT},
+)
+REVIEW = Spec(
+    "scp_review",
+    "List the proposals that wait for a person's approval.",
+    takes={},
+    gives={"pending": _LIST},
+)
+SPECS = {spec.name: spec for spec in (START, PROPOSE, SEARCH, SHOW, REVIEW)}

@@ -1,0 +1,98 @@
+"""What a shell command plainly does: the files that it writes, and whether it approves a proposal."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+_MOST_CHARACTERS = 100_000
+_TOKEN = re.compile(
+    r"""(?P<comment>\#[^\n]*)|(?P<end>[;|()\n`]|&(?!>))|(?P<writes>[\d&]?>[>|]?&?)|(?P<reads><+)
+    |(?P<word>(?:[^\s;&|()<>`'"\\]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*['"\\]?(\w+)""")
+_PROGRAMS = ("scp", "scp-continuity")
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_GRAMMAR = ("then", "do", "else", "if", "while", "!", "{")
+_RUNNERS = ("sudo", "env", "time", "timeout", "command", "exec", "nohup", "nice", "xargs")
+_RUNNERS_OF_PYTHON = ("python", "py", "uv", "uvx", "poetry", "pipx", "pdm", "hatch", "pixi", "conda")
+_WRITE_EVERY_FILE = ("tee", "rm", "mv", "truncate", "sponge", "unlink")
+_WRITERS = (*_WRITE_EVERY_FILE, "cp", "sed", "perl", "dd")
+
+
+def effects(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
+    """The files that it writes, and the folders in which it approves."""
+    written: list[Path] = []
+    approves: list[Path] = []
+    for words, redirected in _commands(_without_here_documents(command)[:_MOST_CHARACTERS]):
+        program, arguments = _program(words)
+        written += [cwd / name for name in [*redirected, *_files_written(program, arguments)]]
+        if program == "cd" and arguments:
+            cwd = cwd / arguments[-1]
+        elif program in _SHELLS and len(arguments) > 1 and re.fullmatch(r"-\w*c", arguments[-2]):
+            inner = effects(arguments[-1], cwd)
+            written, approves = written + inner[0], approves + inner[1]
+        elif program in _PROGRAMS and _approves(arguments):
+            approves.append(cwd / arguments[arguments.index("-C") + 1] if "-C" in arguments[:-1] else cwd)
+    return written, approves
+
+
+def _without_here_documents(command: str) -> str:
+    kept, end = [], None
+    for line in command.replace("\\\n", " ").splitlines():
+        if end is None:
+            kept.append(line)
+            end = opening[1] if (opening := _HERE_DOCUMENT.search(line)) else None
+        elif line.strip() == end:
+            end = None
+    return "\n".join(kept)
+
+
+def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each simple command's words, and the files that its output is sent to."""
+    words: list[str] = []
+    redirected: list[str] = []
+    last = None
+    for token in _TOKEN.finditer(f"{text}\n"):
+        if token.lastgroup == "end":
+            yield words, redirected
+            words, redirected = [], []
+        elif token.lastgroup == "word" and last != "reads":
+            word = _QUOTED.sub(lambda quoted: quoted[1] or quoted[2] or quoted[3] or "", token[0])
+            (redirected if last == "writes" else words).append(word)
+        last = token.lastgroup
+
+
+def _program(words: list[str]) -> tuple[str, list[str]]:
+    """The program that does the work, behind any variables and programs that only start it."""
+    names = [word.rpartition("/")[2].removesuffix(".exe") for word in words]
+    for place, (word, name) in enumerate(zip(words, names, strict=True)):
+        if name in _RUNNERS or name.rstrip("0123456789.") in _RUNNERS_OF_PYTHON:
+            known = (*_PROGRAMS, *_SHELLS, *_WRITERS) if name in _RUNNERS else _PROGRAMS
+            place = next((later for later in range(place, len(names)) if names[later] in known), place)
+        elif name in _GRAMMAR or re.match(r"\w+=", word):
+            continue
+        return names[place], words[place + 1 :]
+    return "", []
+
+
+def _files_written(program: str, arguments: list[str]) -> list[str]:
+    files = [word for word in arguments if not word.startswith("-")]
+    if program in ("cp", "mv") and len(files) > 1:
+        into = [f"{files[-1]}/{Path(name).name}" for name in files[:-1]]
+        return [*(files if program == "mv" else files[-1:]), *into]
+    if program == "dd":
+        return [word[3:] for word in arguments if word.startswith("of=")]
+    in_place = program in ("sed", "perl") and any(
+        re.match(r"-[0-9a-zE]*i|--in-place", word) for word in arguments
+    )
+    return files if in_place or program in _WRITE_EVERY_FILE else []
+
+
+def _approves(arguments: list[str]) -> bool:
+    place = 0
+    while place < len(arguments) and arguments[place].startswith("-"):
+        place += 1 if arguments[place] == "--json" else 2
+    asks = arguments[place : place + 1] == ["approve"] or "--yes" in arguments
+    return asks and not {"-h", "--help", "--dry-run"} & set(arguments)

@@ -1,0 +1,110 @@
+"""The MCP server: the tools, two resources and two prompts."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mcp import MCPError
+from mcp.server.mcpserver import MCPServer
+from mcp.types import INVALID_PARAMS, CallToolResult, TextContent, Tool, ToolAnnotations
+
+from scp import __version__
+from scp.errors import ScpError
+from scp.integrations.calls import call
+from scp.integrations.catalogue import SHOW, SPECS, START
+from scp.integrations.mcp.worktrees import Worktrees
+from scp.integrations.wording import wording
+from scp.model.finding import from_error
+from scp.model.text import visible
+from scp.sessions.start import brief
+from scp.sessions.submission import Route
+
+_FOLDER = {"type": "string", "description": "Your absolute working directory"}
+
+
+class Server(MCPServer[Any]):
+    """It lists and calls tools itself: the SDK's own way would drop a proposal's mistyped key without a word."""
+
+    def __init__(self, worktrees: Worktrees, agent: str | None = None) -> None:
+        super().__init__("scp", instructions=wording("server.txt"), version=__version__, log_level="WARNING")
+        self._worktrees, self._route = worktrees, Route("mcp", agent)
+        self.resource("scp://pack", name="pack", mime_type="text/plain")(self._pack)
+        self.resource("scp://decisions", name="decisions", mime_type="text/plain")(self._decisions)
+        self.resource("scp://decisions/{id}", name="decision", mime_type="text/plain")(self._decision)
+        self.prompt("start")(self._start)
+        self.prompt("closeout")(self._closeout)
+
+    async def list_tools(self) -> list[Tool]:
+        more = {} if self._worktrees.fixed else {"folder": _FOLDER}
+        reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        # The journal only grows, and a proposal that is sent twice applies once.
+        writes = ToolAnnotations(
+            read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+        )
+        return [
+            Tool(
+                name=spec.name,
+                description=spec.description,
+                input_schema=spec.input_schema(**more),
+                output_schema=spec.output_schema(),
+                annotations=writes if spec.writes else reads,
+            )
+            for spec in SPECS.values()
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> CallToolResult:
+        return await asyncio.to_thread(self._call, name, dict(arguments))
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
+        try:
+            workspace = self._worktrees.find(arguments.pop("folder", None), arguments.get("session"))
+            answer = call(workspace, self._route, name, arguments)
+        except ScpError as error:
+            return CallToolResult(
+                content=[TextContent(type="text", text=visible(str(error)))],
+                structured_content={"findings": [from_error(error).stored()]},
+                is_error=True,
+            )
+        return CallToolResult(
+            content=[TextContent(type="text", text=answer.text)], structured_content=answer.data
+        )
+
+    def _pack(self) -> str:
+        """The Project Memory Pack."""
+        with _readable_errors():
+            briefing = brief(self._worktrees.find())
+        return "\n".join(filter(None, [briefing.pack.text, *briefing.blocks]))
+
+    def _decisions(self) -> str:
+        """Every decision's ID, status and summary."""
+        with _readable_errors():
+            decisions = brief(self._worktrees.find()).view.state["decisions"]
+        return visible("\n".join(f"{one['id']} ({one['status']}): {one['summary']}" for one in decisions))
+
+    def _decision(self, id: str) -> str:
+        """One decision's whole record."""
+        with _readable_errors():
+            return call(self._worktrees.find(), self._route, SHOW.name, {"id": id}).text
+
+    def _start(self, task: str = "") -> str:
+        """Start work with the project's memory."""
+        request = f"\nTask: {task}" if task else ""
+        try:
+            return call(self._worktrees.find(), self._route, START.name, {"task": task}).text + request
+        except ScpError as error:
+            return f"Call scp_start before you work. It could not be called for you: {error}{request}"
+
+    def _closeout(self) -> str:
+        """Record this session in the project's memory."""
+        return wording("closeout.txt")
+
+
+@contextmanager
+def _readable_errors() -> Iterator[None]:
+    """The SDK hides the message of any other exception."""
+    try:
+        yield
+    except ScpError as error:
+        fix = "Use the tools, which take a `folder`." if error.code == "unknown_worktree" else error.fix
+        raise MCPError(INVALID_PARAMS, f"{error.message} {fix or ''}".strip()) from None

@@ -1,0 +1,109 @@
+"""The project's memory as plain tools, for any agent loop. The framework adapters are built on this."""
+
+import asyncio
+import copy
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from scp.errors import ScpError, UsageError
+from scp.integrations.calls import call
+from scp.integrations.catalogue import SPECS, START
+from scp.integrations.hooks.notes import note_closeout
+from scp.integrations.opening import open_session
+from scp.model.result import Result
+from scp.project import Project
+from scp.reply import sections
+from scp.reply.parse import parse_reply
+from scp.sessions.close import close_reply, save_reply
+from scp.sessions.submission import Route
+from scp.sessions.tickets import SESSION_ID
+from scp.sessions.view import current_view
+
+__all__ = ["Tools"]
+
+_PROPOSAL_KEY = re.compile(r"""["'](?:pmp_updates|new_decisions|invariant_change_request)["']\s*:""")
+
+
+class Tools:
+    """Instructions and tools for one project. It keeps no state, so runs and threads can share one.
+
+    `agent` is the name that the journal records. `on_result` is called with the result of each proposal.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        *,
+        agent: str | None = None,
+        on_result: Callable[[Result], object] | None = None,
+    ) -> None:
+        if not isinstance(project, Project):
+            raise UsageError(
+                f"Expected a Project, not {type(project).__name__}.", fix='Pass Project.open(".").'
+            )
+        self._workspace, self._route, self._on_result = project._workspace, Route("tools", agent), on_result
+
+    def instructions(self, task: str | None = None) -> str:
+        """Open a session, and return the text for the system prompt: the pack, the rules and the session ID."""
+        return open_session(self._workspace, task, agent=self._route.agent).text()
+
+    def definitions(self, style: Literal["plain", "openai", "anthropic"] = "plain") -> list[dict[str, Any]]:
+        """Each tool's `name`, `description` and `parameters`, or the same in a provider's shape."""
+        if style not in ("plain", "openai", "anthropic"):
+            raise UsageError(f"There is no style {style!r}.", fix="Use plain, openai or anthropic.")
+        key = "input_schema" if style == "anthropic" else "parameters"
+        tools = [
+            {"name": spec.name, "description": spec.description, key: copy.deepcopy(spec.input_schema())}
+            for spec in SPECS.values()
+            if spec is not START
+        ]
+        return [{"type": "function", "function": tool} for tool in tools] if style == "openai" else tools
+
+    def call(self, name: str, arguments: Mapping[str, Any] | str) -> str:
+        """Run a tool call, and return the text for the model. A mistake of the model's is text too."""
+        try:
+            answer = call(self._workspace, self._route, name, _as_object(arguments))
+        except ScpError as error:
+            return f"Error: {error}"
+        if answer.result and self._on_result:
+            self._on_result(answer.result)
+        return answer.text
+
+    def finish(self, answer: str) -> str:
+        """The answer for the end user. A proposal that the model wrote into it is gated and taken out."""
+        if not (_PROPOSAL_KEY.search(answer) or sections.split(answer).has(sections.PROPOSAL)):
+            return answer
+        reply = parse_reply(answer)
+        saved, _ = save_reply(self._workspace, answer)
+        named = str(reply.proposal.get("session")) if isinstance(reply.proposal, dict) else ""
+        session = named if SESSION_ID.fullmatch(named) else "(none given)"
+        # These instructions ask for no consistency check, so none is missed.
+        bare, view = replace(reply, whole=False), current_view(self._workspace)
+        result = close_reply(self._workspace, bare, self._route, session, against=view)
+        if result.status != "rejected" and self._workspace.store.root:
+            note_closeout(self._workspace.store.root)
+        if self._on_result:
+            self._on_result(result.model_copy(update={"reply_file": saved}))
+        return reply.work_output
+
+    async def ainstructions(self, task: str | None = None) -> str:
+        return await asyncio.to_thread(self.instructions, task)
+
+    async def acall(self, name: str, arguments: Mapping[str, Any] | str) -> str:
+        return await asyncio.to_thread(self.call, name, arguments)
+
+    async def afinish(self, answer: str) -> str:
+        return await asyncio.to_thread(self.finish, answer)
+
+
+def _as_object(arguments: Mapping[str, Any] | str) -> Mapping[str, Any]:
+    try:
+        value = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The arguments are not valid JSON: {error}.", fix="Send them again.") from None
+    if not isinstance(value, Mapping):
+        raise UsageError("The arguments must be a JSON object.", fix="Send them again.")
+    return value
