@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scp.config.settings import Settings
+from scp.repo.git import outside_a_hook
 
 _KEPT_BYTES = 64 * 1024
 
@@ -33,6 +34,7 @@ def run_named(root: Path, settings: Settings, name: str) -> Run:
                 command,
                 shell=isinstance(command, str),
                 cwd=root,
+                env=outside_a_hook(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

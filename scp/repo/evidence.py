@@ -86,21 +86,39 @@ def _commit(root: Path, name: str) -> Verdict:
     return Verdict(problem="the repository has no such commit" if has_all_history else None)
 
 
+def missing_commits(root: Path, names: list[str]) -> set[str]:
+    """Those that the repository surely lacks, in one call. A shallow clone is sure of none."""
+    names = [name for name in names if _HASH.fullmatch(name)]
+    if not names or git(root, "rev-parse", "--is-shallow-repository") != "false":
+        return set()
+    answers = git(root, "cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in names)) or ""
+    return {line.split()[0] for line in answers.splitlines() if line.endswith(" missing")}
+
+
 def _file(root: Path, reference: str) -> Verdict:
     match = _FILE.fullmatch(reference)
-    if match is None or not match[1] or "\0" in reference:
+    if match is None:
+        return Verdict(problem="it names no file")
+    return file_verdict(root, match[1], (int(match[2]), int(match[3] or match[2])) if match[2] else None)
+
+
+def file_verdict(root: Path, name: str, lines: tuple[int, int] | None = None) -> Verdict:
+    """`lines` are the first and the last that are cited."""
+    if not name or "\0" in name:
         return Verdict(problem="it names no file")
     try:
-        path = Path(os.path.realpath(root / match[1]))
-        if Path(match[1]).is_absolute() or not path.is_relative_to(root):
+        path = Path(os.path.realpath(root / name))
+        if Path(name).is_absolute() or not path.is_relative_to(root):
             return Verdict(problem="a path must be relative to the project and stay inside it")
-        if not (path.is_file() or (path.is_dir() and not match[2])):
+        if path == root:
+            return Verdict(problem="it names no file")
+        if not (path.is_file() or (path.is_dir() and not lines)):
             return Verdict(problem="there is no such file")
-        if match[2]:
+        if lines:
             with path.open("rb") as file:
-                lines = sum(1 for _ in file)
-            if not 1 <= int(match[2]) <= int(match[3] or match[2]) <= lines:
-                return Verdict(problem=f"the file's last line is {lines}")
+                last = sum(1 for _ in file)
+            if not 1 <= lines[0] <= lines[1] <= last:
+                return Verdict(problem=f"the file's lines are 1 to {last}" if last else "the file is empty")
     except OSError as error:
         return Verdict(problem=f"it cannot be read ({error.strerror})")
     return Verdict(True)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from scp import events
 from scp.errors import UsageError
-from scp.gate.review import Facts
 from scp.gate.rules.secrets import without_credentials
 from scp.model.canonical import Doc
 from scp.model.entry import Approval, Pending, Refusal
@@ -12,8 +11,9 @@ from scp.model.finding import Finding
 from scp.model.limits import FORMAT
 from scp.model.result import Result
 from scp.sessions.commit import record_refusal, submit
-from scp.sessions.gating import Verdict, gate
-from scp.sessions.submission import Route, Submission
+from scp.sessions.deferring import verdicts
+from scp.sessions.gating import Verdict
+from scp.sessions.submission import Submission
 from scp.sessions.workspace import Workspace
 from scp.store.protocol import Head
 
@@ -37,11 +37,7 @@ class Waiting:
 
 def review(workspace: Workspace) -> list[Waiting]:
     store = workspace.store
-    config, head = store.config(), store.load()
-    return [
-        Waiting(proposal, gate(store, config, head, resubmitted(proposal)))
-        for proposal in store.pending(head)
-    ]
+    return [Waiting(*pair) for pair in verdicts(store, store.config(), store.load())]
 
 
 def approve(workspace: Workspace, proposal_id: str, approval: Approval) -> Result:
@@ -49,10 +45,21 @@ def approve(workspace: Workspace, proposal_id: str, approval: Approval) -> Resul
     store = workspace.store
     with store.locked():
         proposal = find_pending(workspace, store.load(), proposal_id)
-        result = submit(workspace, resubmitted(proposal, approval))
+        result = submit(workspace, Submission.of(proposal, approval))
         if result.status != "rejected":
             store.drop_pending(proposal.id)
+    if result.status in ("applied", "deferred") and not approval.signature and store.config().policy.signers:
+        return result.model_copy(update={"findings": [*result.findings, unsigned(proposal.id)]})
     return result
+
+
+def unsigned(proposal_id: str) -> Finding:
+    return Finding(
+        code="signature_required",
+        severity="warning",
+        message="The policy names signers, so `scp check --base` fails until this approval is signed.",
+        fix=f"A signer runs `scp approve {proposal_id} --sign KEY`.",
+    )
 
 
 def reject(workspace: Workspace, proposal_id: str, reason: str | None = None) -> Result:
@@ -90,17 +97,3 @@ def find_pending(workspace: Workspace, head: Head, proposal_id: str) -> Pending:
         problem = "Several pending proposals start with" if matches else "No pending proposal has the ID"
         raise UsageError(f"{problem} {proposal_id[:40]}.", fix=f"Waiting: {listed}.", code="unknown_proposal")
     return matches[0]
-
-
-def resubmitted(proposal: Pending, approval: Approval | None = None) -> Submission:
-    # A pending file can be edited, so its changes are always fitted to the head again.
-    return Submission(
-        proposal.draft,
-        Route(proposal.via, proposal.agent, approval, proposal.usage),
-        facts=Facts(imported=proposal.via == "import"),
-        proposal=proposal.proposal,
-        session=proposal.session,
-        fingerprint=proposal.fingerprint,
-        id=proposal.id,
-        author=proposal.author,
-    )

@@ -14,7 +14,7 @@ from scp.sessions.view import current_view
 def configure(parser: ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
     add = verbs.add_parser("add", help="add an invariant")
-    change = verbs.add_parser("change", help="change an invariant's text or checks")
+    change = verbs.add_parser("change", help="change an invariant's text, or replace its checks")
     retire = verbs.add_parser("retire", help="retire an invariant")
     add.add_argument("text", metavar="TEXT")
     for verb in (change, retire):
@@ -43,15 +43,21 @@ def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     view = current_view(workspace)
     name = None if args.verb == "add" else args.id
-    current = name and existing(view.state, name, "I")["text"]
+    invariant = existing(view.state, name, "I") if name else {}
+    current = invariant.get("text")
     proposed = None if args.verb == "retire" else args.text or current
+    checks = None if args.verb == "retire" else _checks(args)
+    if name and proposed == current and checks in (None, invariant.get("checks", [])):
+        raise UsageError(
+            f"This would leave {name} as it is.", fix="Give new text, new checks or --no-checks."
+        )
     summary = " ".join(filter(None, [args.verb.capitalize(), "invariant", name])) + f": {proposed or current}"
     decision_id = IdPool(view.state, view.head.entry.retired).peek("D")
     request = {
         "invariant_id": name,
         "current_text": current,
         "proposed_text": proposed,
-        "proposed_checks": None if args.verb == "retire" else _checks(args),
+        "proposed_checks": checks,
         "reason": args.reason,
         "required_decision_id": decision_id,
     }
@@ -73,4 +79,8 @@ def _checks(args: Namespace) -> list[Doc] | None:
             "--forbid and --require go together with --in.", fix="For example: --forbid mongo --in 'src/**'."
         )
     checks = [*patterns, *({"run": name} for name in args.run or [])]
+    if checks and vars(args).get("no_checks"):
+        raise UsageError(
+            "--no-checks cannot go with new checks.", fix="New checks replace the old by themselves."
+        )
     return checks or ([] if vars(args).get("no_checks") else None)

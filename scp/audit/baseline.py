@@ -1,0 +1,61 @@
+"""The project as the base of a pull request has it, and the rules that the branch is held to."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scp.audit.ledger import Ledger
+from scp.config.load import SETTINGS_FILE, Config, load_config
+from scp.errors import DamagedError, ScpError
+from scp.repo.git import git_names, prefix
+from scp.repo.merge_base import Base, find_base
+from scp.repo.tree import GitTree
+from scp.store.journal import JOURNAL_FILE
+
+
+@dataclass(frozen=True)
+class Baseline:
+    base: Base
+    tree: GitTree
+    """The files at the merge base."""
+    ledger: Ledger | None
+    """None if this branch is the first to have a project."""
+    config: Config
+    """The settings at the merge base, with the policy that the base has now."""
+    written: Config
+    """The configuration at the merge base."""
+    projects: set[str]
+    """The project's ID on the base, also if it was started there after this branch left."""
+
+
+def read_baseline(root: Path, ref: str, own: Config) -> Baseline:
+    """`own` serves only where the base has neither a project nor settings."""
+    base, folder = find_base(root, ref), prefix(root)
+    tree = GitTree.of_commit(root, base.commit, folder)
+    if tree.read(JOURNAL_FILE) is None and (moved := _former_folder(root, base.commit)) is not None:
+        folder, tree = moved, GitTree.of_commit(root, base.commit, moved)
+    tip = tree if base.tip == base.commit else GitTree.of_commit(root, base.tip, folder)
+    data = tree.read(JOURNAL_FILE)
+    ledger = None if data is None else Ledger.of_file(data)
+    written = _config(tree, base) or own
+    # A branch that left before the policy was tightened is still merged under the tighter one.
+    newest = (None if tip is tree else _config(tip, base)) or written
+    config = replace(written, policy=newest.policy, extensions_schema=newest.extensions_schema)
+    known = ledger or Ledger.of_file(tip.read(JOURNAL_FILE) or b"")
+    return Baseline(base, tree, ledger, config, written, {entry.project for entry in known.entries.values()})
+
+
+def _config(tree: GitTree, base: Base) -> Config | None:
+    if not {JOURNAL_FILE, SETTINGS_FILE} & set(tree.names):
+        return None
+    try:
+        return load_config(tree.read)
+    except ScpError as error:
+        fix = "Mend it on the base itself: no branch can be judged by rules that cannot be read."
+        raise DamagedError(f"On {base.ref}: {error.message}", fix=fix, code=error.code) from None
+
+
+def _former_folder(root: Path, commit: str) -> str | None:
+    """Where the branch deleted a project. A project that moves takes its history along."""
+    options = ("--name-only", "--no-renames", "--no-relative", "--diff-filter=D", "-z")
+    deleted = git_names(root, "diff", *options, commit, "--", f":(top,glob)**/{JOURNAL_FILE}")
+    return deleted[0].removesuffix(JOURNAL_FILE) if deleted else None

@@ -1,0 +1,143 @@
+"""`scp check`: the journal, the state, the renderings and the code; with a base, the branch too."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from scp.audit.baseline import Baseline, read_baseline
+from scp.audit.branch import branch_findings
+from scp.audit.renderings import expected_pages, left_behind, page_findings
+from scp.audit.report import Report, Reported, identified
+from scp.audit.settings_changes import settings_findings, workflow_findings
+from scp.audit.states import reference_findings, state_file_findings
+from scp.audit.subject import Subject, read_subject
+from scp.config.load import load_config
+from scp.errors import StoreError, UsageError
+from scp.gate.rules.secrets import redacted
+from scp.model.finding import Finding
+from scp.model.ids import ID
+from scp.repo.checks import Code, code_findings
+from scp.repo.git import git
+from scp.repo.tree import GitTree, Tree, WorkingTree
+from scp.store.documents import is_generated
+from scp.store.files import FileStore
+from scp.store.journal import JOURNAL_FILE
+from scp.store.protocol import Head, Store
+from scp.store.state_file import STATE_FILE
+
+
+def check(store: Store, *, base: str | None = None, staged: bool = False) -> Report:
+    """`base` is a git ref. With `staged` it judges what the next commit would hold."""
+    if staged and base is None and isinstance(store, FileStore) and not _is_in_git(store.root):
+        message = "The project's files are not staged or committed yet, so this commit has nothing to check."
+        return Report("check", identified([Finding(code="check_skipped", severity="info", message=message)]))
+    subject = examined(store, base=base, staged=staged)
+    state = subject.head.state if subject.head else {}
+    return Report("check", reported(subject, subject.findings), state.get("name"), state.get("version"), base)
+
+
+def examined(store: Store, *, base: str | None = None, staged: bool = False) -> Subject:
+    root = store.root
+    if root is None and (staged or base is not None):
+        raise UsageError("--base and --staged need a working tree, and this project has none.")
+    tree = None if root is None else GitTree.of_index(root) if staged else WorkingTree(root)
+    subject = _read(store, tree)
+    if subject.head:
+        subject.findings += reference_findings(subject.head.state, subject.config)
+    if root is not None and tree is not None:
+        _examine_files(subject, root, tree, base)
+    elif subject.head and any("checks" in invariant for invariant in subject.head.state["invariants"]):
+        message = "The project has no working tree here, so its invariants' checks were not run."
+        subject.findings.append(Finding(code="check_skipped", severity="warning", message=message))
+    return subject
+
+
+def reported(subject: Subject, findings: Iterable[Finding]) -> list[Reported]:
+    """With IDs, without credentials, and pointing into the state file where they name no other."""
+    found = identified(redacted(finding, subject.config.policy) for finding in findings)
+    lines = _lines_of_ids(subject.files) if subject.files and any(finding.path for finding in found) else None
+    return found if lines is None else [_placed(finding, lines) for finding in found]
+
+
+def _placed(finding: Reported, lines: dict[str, int]) -> Reported:
+    if finding.file or not finding.path:
+        return finding
+    line = next((lines[part] for part in finding.path.split("/") if part in lines), None)
+    return finding.model_copy(update={"file": STATE_FILE, "line": line})
+
+
+def _read(store: Store, tree: Tree | None) -> Subject:
+    subject = read_subject(store, tree)
+    if subject.files and subject.head:
+        with subject.reading():
+            data = subject.files.read(STATE_FILE)
+            subject.findings += state_file_findings(data, subject.ledger, subject.head)
+    return subject
+
+
+def _examine_files(subject: Subject, root: Path, tree: Tree, base: str | None) -> None:
+    baseline = None if base is None else read_baseline(root, base, subject.config)
+    code = Code(root, tree, subject.config.settings)
+    if baseline:
+        code.settings, code.earlier = baseline.config.settings, baseline.tree
+        code.untrusted_commands = subject.config.settings.commands.keys() - code.settings.commands.keys()
+        if subject.files:
+            subject.findings += branch_findings(subject, tree, baseline, code)
+        else:
+            message = "The project is kept in a database, so a branch has no state of its own to compare."
+            subject.findings.append(Finding(code="check_skipped", severity="info", message=message))
+        if subject.has_settings:
+            subject.findings += settings_findings(baseline.written, load_config(tree.read))
+        subject.findings += workflow_findings(root, baseline.base.commit)
+    if subject.head is None or not subject.has_settings:
+        return
+    with subject.reading():
+        code.own_files = {STATE_FILE, *_examine_pages(subject, subject.head, root, baseline)}
+    with subject.reading():
+        subject.findings += _sources(subject, subject.head, tree)
+    with subject.reading():
+        subject.findings += code_findings(code, subject.head.state["invariants"])
+
+
+def _examine_pages(subject: Subject, head: Head, root: Path, baseline: Baseline | None) -> set[str]:
+    """Returns the pages that are ours."""
+    if (tree := subject.files) is None:
+        return set()
+
+    def was_generated(name: str) -> bool:
+        if baseline:
+            return is_generated(baseline.tree.read(name) or b"")
+        return bool(
+            git(root, "log", "-1", "--format=%h", "-S<!-- Generated by scp.", "--", f":(literal){name}")
+        )
+
+    paths = subject.config.settings.paths
+    pages = expected_pages(subject.ledger, head, paths)
+    findings, ours = page_findings(tree, pages, paths, was_generated)
+    subject.findings += findings
+    if baseline and baseline.config.settings.paths != paths:
+        old_pages = expected_pages(subject.ledger, head, baseline.config.settings.paths)
+        subject.findings += left_behind(tree, baseline.tree, old_pages, pages)
+    return ours
+
+
+def _sources(subject: Subject, head: Head, tree: Tree) -> list[Finding]:
+    if not any("source" in decision for decision in head.state["decisions"]):
+        return []
+    from scp.exchange.sources import source_findings
+
+    return source_findings(tree.read, subject.ledger.reader, head)
+
+
+def _is_in_git(root: Path) -> bool:
+    staged = {JOURNAL_FILE, STATE_FILE} & set(GitTree.of_index(root).names)
+    return bool(staged or git(root, "ls-tree", "HEAD", "--", JOURNAL_FILE))
+
+
+def _lines_of_ids(tree: Tree) -> dict[str, int] | None:
+    try:
+        text = (tree.read(STATE_FILE) or b"").decode(errors="replace")
+    except StoreError:
+        return None
+    named = re.compile(rf'"id": ?"({ID.pattern})"')
+    return {match[1]: n for n, line in enumerate(text.split("\n"), 1) for match in named.finditer(line)}

@@ -1,0 +1,165 @@
+"""Drift: nothing is broken, but the state is losing touch with the work."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from scp.audit.duplicates import near_duplicates
+from scp.audit.past import Past
+from scp.audit.subject import Subject
+from scp.model import sections as s
+from scp.model.canonical import Doc
+from scp.model.finding import Finding, Severity
+from scp.model.ids import MENTION
+from scp.model.text import clip, count
+from scp.render.budget import pinned_tokens
+from scp.repo.evidence import file_verdict, kind_of, missing_commits, verify
+from scp.repo.staleness import stale_state
+from scp.store.pending_file import PENDING_FOLDER
+from scp.store.protocol import Head
+
+
+def drift_findings(subject: Subject, head: Head, past: Past, today: date) -> Iterator[Finding]:
+    state = head.state
+    yield from stale_state(subject.store.root, head, subject.config)
+    yield from _over_budget(state, subject.config.policy.budget)
+    yield from _loose_invariants(state)
+    yield from _stalled_work(state, past, today, subject.config.settings.audit.stalled_days)
+    yield from _overdue_questions(state, today)
+    yield from _left_pending(subject, today)
+    yield from near_duplicates(state["decisions"])
+    yield from _missing_artifacts(subject, state)
+    yield from _vanished_evidence(subject, state)
+    yield from _unverified_work(state, past)
+
+
+def _over_budget(state: Doc, budget: int) -> Iterator[Finding]:
+    if (pinned := pinned_tokens(state)) > budget:
+        message = f"Objective, scope, constraints and invariants take about {pinned} tokens; the budget is {budget}."
+        yield _drift("over_budget", None, message, "They are never cut. Shorten them, or raise the budget.")
+
+
+def _loose_invariants(state: Doc) -> Iterator[Finding]:
+    decisions = {decision["id"]: decision for decision in state["decisions"]}
+    for invariant in state["invariants"]:
+        name, path = invariant["id"], f"{s.INVARIANTS}/{invariant['id']}"
+        for cited in dict.fromkeys([invariant.get("decision"), *MENTION.findall(invariant["text"])]):
+            if (status := decisions.get(cited, {}).get("status")) in ("superseded", "deprecated", "rejected"):
+                successor = decisions[cited].get("superseded_by")
+                message = (
+                    f"{name} rests on {cited}, which is {status}{f' by {successor}' if successor else ''}."
+                )
+                fix = f"See whether it still holds, then run `scp invariant change {name}` or retire it."
+                yield _drift("superseded_citation", path, message, fix, about=cited)
+        if not invariant.get("checks"):
+            message = f"Nothing holds the code to {name}: {clip(invariant['text'], 200)}"
+            fix = f"If a pattern or a command can, add it: `scp invariant change {name} --forbid REGEX --in GLOB`."
+            yield _drift("unchecked_invariant", path, message, fix, "info")
+
+
+def _stalled_work(state: Doc, past: Past, today: date, limit: int) -> Iterator[Finding]:
+    for section, status in ((s.DOING, "in progress"), (s.BLOCKED, "blocked")):
+        for action in s.items(state, section):
+            since = past.arrived.get((section, s.key_of(action)))
+            if since and (days := _days(since.date, today)) >= limit:
+                message = (
+                    f"{_name(action)} has been {status} for {count(days, 'day')}, since v{since.version}."
+                )
+                fix = "Finish it, split it, or move it back to the next actions."
+                yield _drift("stalled_work", _path(section, action), message, fix, about=_about(action))
+
+
+def _overdue_questions(state: Doc, today: date) -> Iterator[Finding]:
+    for question in state["open_questions"]:
+        if (days := _days(question.get("target_date", ""), today)) > 0:
+            owner = f" by {question['owner']}" if "owner" in question else ""
+            message = f"{_name(question)} was to be answered{owner} {count(days, 'day')} ago."
+            fix = "Record the answer as a decision, or set a new target date."
+            yield _drift("overdue_question", _path(s.QUESTIONS, question), message, fix)
+
+
+def _left_pending(subject: Subject, today: date) -> Iterator[Finding]:
+    for proposal in subject.pending:
+        days = max(_days(proposal.time[:10], today), 0)
+        yield Finding(
+            code="left_pending",
+            severity="warning" if days >= subject.config.settings.audit.pending_days else "info",
+            message=f"{proposal.id}, from {clip(proposal.author, 60)}, has waited for {count(days, 'day')}.",
+            fix="Run `scp merge` on the trunk." if proposal.deferred else "`scp review` shows it.",
+            file=f"{PENDING_FOLDER}/{proposal.id}.json" if subject.files else None,
+            path=None if subject.files else proposal.id,
+        )
+
+
+def _missing_artifacts(subject: Subject, state: Doc) -> Iterator[Finding]:
+    for artifact in state["artifacts"] if (root := subject.store.root) else ():
+        if root and (problem := file_verdict(root, artifact["path"]).problem):
+            message = f"An artifact cannot be loaded: {problem}."
+            fix = "Restore the file, correct the path, or take it out of the artifacts."
+            yield _drift("missing_artifact", s.ARTIFACTS, message, fix, about=artifact["path"])
+
+
+def _vanished_evidence(subject: Subject, state: Doc) -> Iterator[Finding]:
+    if (root := subject.store.root) is None:
+        return
+    cited = [(action, piece) for action in state["status"]["done"] for piece in action.get("verified", [])]
+    pieces = {piece: kind_of(piece) for _, piece in cited}
+    gone = missing_commits(root, [name for kind, name in pieces.values() if kind == "commit"])
+    problems = {
+        piece: verify(piece, root, subject.config.settings).problem
+        if kind == "file"
+        else "the repository no longer has that commit, as happens after a squash or a rebase"
+        for piece, (kind, name) in pieces.items()
+        if kind == "file" or (kind == "commit" and name in gone)
+    }
+    for action, piece in cited:
+        if problem := problems.get(piece):
+            message = f"Evidence for {_name(action)} held once, and now {problem}."
+            severity: Severity = "warning" if pieces[piece][0] == "file" else "info"
+            fix = "See that the work is still there. Then cite its new place, or accept this finding."
+            yield _drift("vanished_evidence", _path(s.DONE, action), message, fix, severity, piece)
+
+
+def _unverified_work(state: Doc, past: Past) -> Iterator[Finding]:
+    for action in state["status"]["done"]:
+        if not action.get("verified"):
+            since = past.arrived.get((s.DONE, s.key_of(action)))
+            # Work that came with the first state or an import was done before anyone asked for evidence.
+            is_inherited = since is not None and since.via in ("init", "import")
+            lack = (
+                "none of its evidence could be verified" if action.get("evidence") else "it has no evidence"
+            )
+            fix = f"Run `scp done {action.get('id', 'ID')} --evidence commit:SHA` (or file:PATH, or check:NAME)."
+            message = f"{_name(action)} is called done, and {lack}."
+            severity: Severity = "info" if is_inherited else "warning"
+            yield _drift("unverified_evidence", _path(s.DONE, action), message, fix, severity, _about(action))
+
+
+def _days(day: str, today: date) -> int:
+    try:
+        return (today - date.fromisoformat(day)).days
+    except ValueError:
+        return 0
+
+
+def _name(item: Doc) -> str:
+    return f"{item['id']} ({clip(item['text'], 100)})" if "id" in item else "An action"
+
+
+def _about(item: Doc) -> str | None:
+    return None if "id" in item else str(item["text"])
+
+
+def _path(section: str, item: Doc) -> str:
+    return f"{section}/{item['id']}" if "id" in item else section
+
+
+def _drift(
+    code: str,
+    path: str | None,
+    message: str,
+    fix: str,
+    severity: Severity = "warning",
+    about: str | None = None,
+) -> Finding:
+    """`about` tells apart the findings of one code and path."""
+    return Finding(code=code, severity=severity, path=path, message=message, fix=fix, after=about)

@@ -1,0 +1,76 @@
+"""The pre-commit hook. A hook that is already there keeps running."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from scp.audit.install.github import Installed, repository_top
+from scp.errors import ScpError
+from scp.repo.git import git, prefix
+from scp.store.disk import replace_file, reporting
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SHELL = re.compile(rb"#![^\r\n]*\b(?:ba|da|k|z)?sh\b[^\r\n]*\n")
+_KEPT = "pre-commit.before-scp"
+
+
+def install_hook(root: Path) -> Installed:
+    top, folder = repository_top(root), prefix(root).rstrip("/") or "."
+    hook = _hooks_folder(top) / "pre-commit"
+    name = hook.relative_to(top).as_posix() if hook.is_relative_to(top) else str(hook)
+    block = _block(folder)
+    with reporting("write", name):
+        old = hook.read_bytes() if hook.is_file() else b""
+        first, *_, last = block.splitlines(keepends=True)
+        if first in old and last in old:
+            new = old[: old.index(first)] + block + old[old.index(last) + len(last) :]
+        elif (shebang := _SHELL.match(old)) and not hook.is_symlink() and _runs(hook):
+            # The hook may end in `exit` or `exec`, so we go first.
+            new = shebang[0] + block + old[shebang.end() :]
+        else:
+            new = b"#!/bin/sh\n" + block + (_kept_aside(hook) if old or hook.is_symlink() else b"")
+        if new == old:
+            return Installed()
+        replace_file(hook, new)
+        hook.chmod(hook.stat().st_mode | 0o111)
+    return Installed([name])
+
+
+def _hooks_folder(top: Path) -> Path:
+    hooks, common = (
+        (top / (git(top, "rev-parse", *question) or ".git")).resolve()
+        for question in (("--git-path", "hooks"), ("--git-common-dir",))
+    )
+    if not (hooks.is_relative_to(top) or hooks.is_relative_to(common)):
+        fix = "Add `scp-continuity check --staged` to the pre-commit hook there yourself."
+        raise ScpError(
+            f"core.hooksPath is {hooks}, which other repositories may share.", fix=fix, code="shared_hooks"
+        )
+    # Husky rewrites the folder that git runs, and runs the scripts in the one above.
+    return hooks.parent if hooks.parts[-2:] == (".husky", "_") else hooks
+
+
+def _runs(hook: Path) -> bool:
+    return sys.platform == "win32" or bool(hook.stat().st_mode & 0o100) or hook.parent.name == ".husky"
+
+
+def _block(folder: str) -> bytes:
+    values = {
+        "NAME": ascii(folder),
+        "FOLDER": shlex.quote(folder),
+        # An editor or a git client often lacks the PATH of an activated environment.
+        "PROGRAM": shlex.quote(Path(sys.executable).with_name("scp-continuity").as_posix()),
+    }
+    text = (_TEMPLATES / "pre-commit.sh").read_text(encoding="utf-8")
+    return re.sub(r"@([A-Z]+)@", lambda match: values[match[1]], text).encode(errors="surrogateescape")
+
+
+def _kept_aside(hook: Path) -> bytes:
+    """Move a hook that we cannot add lines to, and give the lines that run it."""
+    if (kept := hook.with_name(_KEPT)).exists() or kept.is_symlink():
+        raise ScpError(
+            f"{kept} is in the way.", fix="Move it, or delete it if it is an old copy.", code="hook_exists"
+        )
+    hook.rename(kept)
+    return f'kept="$(dirname "$0")/{_KEPT}"\nif [ -x "$kept" ]; then exec "$kept" "$@"; fi\n'.encode()

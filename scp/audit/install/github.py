@@ -1,0 +1,109 @@
+"""The GitHub workflows, and the checklist line for pull requests."""
+
+import json
+import re
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scp.audit.install.source import is_local
+from scp.config.settings import Settings
+from scp.errors import ScpError
+from scp.model.finding import Finding
+from scp.repo.branches import trunk_name
+from scp.repo.git import git, prefix
+from scp.store.disk import inside, read_file, replace_file, reporting
+from scp.store.documents import as_saved
+
+CHECKLIST_LINE = "If multi-session AI was used, PMP/ADR updated."
+_MARK = "# Written by `scp install github`, which leaves this file alone once you edit it. {:08x}\n"
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+@dataclass
+class Installed:
+    files: list[str] = field(default_factory=list)
+    """Those that were written, from the top of the repository."""
+    findings: list[Finding] = field(default_factory=list)
+
+
+def repository_top(root: Path) -> Path:
+    if (top := git(root, "rev-parse", "--show-toplevel")) is None:
+        raise ScpError(f"{root} is not in a git repository.", fix="Run `git init` first.", code="no_git")
+    return Path(top).resolve()
+
+
+def install_github(root: Path, settings: Settings, source: str) -> Installed:
+    top, folder, done = repository_top(root), prefix(root).rstrip("/"), Installed()
+    slug = "".join(f"-{word}" for word in re.findall(r"[a-z0-9]+", folder.lower()))
+    values = {"SOURCE": source, "FOLDER": folder or ".", "TRUNK": trunk_name(root, settings.trunk)}
+    if any("${{" in value for value in values.values()):
+        raise ScpError(
+            "A workflow would take ${{ in the folder's or the trunk's name for code.", fix="Rename it."
+        )
+    for kind in ("check", "audit", *(["merge"] if settings.branches == "defer" else [])):
+        _write_workflow(top, f".github/workflows/scp-{kind}{slug}.yml", _filled(kind, slug, values), done)
+    _add_checklist_line(top, done)
+    if is_local(source):
+        message = f"The workflows install from {source}, which only a runner on this machine can reach."
+        fix = "Run this again with --source git+https://HOST/OWNER/REPO@COMMIT."
+        done.findings.append(Finding(code="local_source", severity="warning", message=message, fix=fix))
+    return done
+
+
+def _filled(kind: str, slug: str, values: dict[str, str]) -> str:
+    text = (_TEMPLATES / f"{kind}.yml").read_text(encoding="utf-8")
+    text = text.replace("      @SETUP@\n", (_TEMPLATES / "setup.yml").read_text(encoding="utf-8"))
+    # A JSON string is a YAML string.
+    quoted = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()} | {"SLUG": slug}
+    return re.sub(r"@([A-Z]+)@", lambda match: quoted[match[1]], text)
+
+
+def _marked(body: bytes) -> bytes:
+    return _MARK.format(zlib.crc32(body)).encode() + body
+
+
+def _write_workflow(top: Path, name: str, text: str, done: Installed) -> None:
+    old = read_file(top, name)
+    if old is not None and (saved := as_saved(old)) != _marked(saved.partition(b"\n")[2]):
+        message, fix = (
+            f"{name} was edited, so it is left as it is.",
+            "To start afresh, delete it and run this again.",
+        )
+        done.findings.append(
+            Finding(code="not_generated", severity="warning", message=message, fix=fix, file=name)
+        )
+    elif as_saved(old or b"") != _marked(text.encode()):
+        _write(top, name, _marked(text.encode()), done)
+
+
+def _add_checklist_line(top: Path, done: Installed) -> None:
+    existing = (
+        path.relative_to(top).as_posix()
+        for folder in (".github", ".", "docs")
+        for path in sorted((top / folder).glob("*"))
+        if path.name.lower() in ("pull_request_template.md", "pull_request_template.txt") and path.is_file()
+    )
+    name = next(existing, ".github/pull_request_template.md")
+    old = read_file(top, name) or b""
+    if b"multi-session ai was used" in old.lower():
+        return
+    if b"\0" in old:
+        message, fix = (
+            f"{name} is not UTF-8, so it is left as it is.",
+            f"Add the line: - [ ] {CHECKLIST_LINE}",
+        )
+        done.findings.append(
+            Finding(code="not_generated", severity="warning", message=message, fix=fix, file=name)
+        )
+        return
+    end = b"\r\n" if b"\r\n" in old else b"\n"
+    ends_in_a_list = old.rstrip().rpartition(b"\n")[2].startswith(b"- [")
+    kept = old.rstrip(b"\r\n") + end * (1 if ends_in_a_list else 2) if old.strip() else b""
+    _write(top, name, kept + f"- [ ] {CHECKLIST_LINE}".encode() + end, done)
+
+
+def _write(top: Path, name: str, data: bytes, done: Installed) -> None:
+    with reporting("write", name):
+        replace_file(inside(top, name), data)
+    done.files.append(name)

@@ -1,0 +1,56 @@
+"""What a check or an audit has found."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from scp.model.canonical import Doc, digest
+from scp.model.finding import Finding
+
+FailOn = Literal["error", "warning", "info", "never"]
+SEVERITIES = ("error", "warning", "info")
+
+
+class Reported(Finding):
+    """A finding with an ID that stays the same from run to run, and the reason if it is accepted."""
+
+    id: str
+    accepted: str | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    command: Literal["check", "audit"]
+    findings: list[Reported]
+    name: str | None = None
+    version: int | None = None
+    """None if the journal cannot be read."""
+    base: str | None = None
+    accepted: list[Reported] = field(default_factory=list)
+    fail_on: FailOn = "error"
+
+    @property
+    def ok(self) -> bool:
+        failing = () if self.fail_on == "never" else SEVERITIES[: SEVERITIES.index(self.fail_on) + 1]
+        return not any(finding.severity in failing for finding in self.findings)
+
+    def stored(self) -> Doc:
+        return {
+            "ok": self.ok,
+            "version": self.version,
+            "base": self.base,
+            "findings": [finding.stored() for finding in self.findings],
+            "accepted": [finding.stored() for finding in self.accepted],
+        }
+
+
+def identified(findings: Iterable[Finding]) -> list[Reported]:
+    """Errors first. An ID rests on what a finding is about, not on its wording, its line or its age."""
+    seen: Counter[str] = Counter()
+    reported = []
+    for finding in dict.fromkeys(findings):
+        about = digest([finding.code, finding.path, finding.file, finding.before, finding.after])
+        seen[about] += 1
+        reported.append(Reported(**{**dict(finding), "id": f"f-{digest([about, seen[about]])[:10]}"}))
+    return sorted(reported, key=lambda finding: SEVERITIES.index(finding.severity))

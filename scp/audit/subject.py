@@ -1,0 +1,111 @@
+"""The project under examination: whatever can be read of it, and a finding for whatever cannot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from scp.audit.chain import chain_findings
+from scp.audit.ledger import Ledger
+from scp.audit.states import shape_findings
+from scp.config.load import Config, load_config
+from scp.errors import DamagedError, InputError, StoreError
+from scp.model.entry import Entry, Pending
+from scp.model.finding import Finding, from_error
+from scp.repo.tree import Tree
+from scp.store import history
+from scp.store.files import FileStore
+from scp.store.journal import JOURNAL_FILE
+from scp.store.pending_file import PENDING_FOLDER, parse_pending
+from scp.store.protocol import Head, Store
+
+
+@dataclass
+class Subject:
+    store: Store
+    tree: Tree | None
+    config: Config = field(default_factory=lambda: load_config(lambda _: None))
+    has_settings: bool = False
+    """False if they cannot be read. `config` is then the default."""
+    ledger: Ledger = field(default_factory=Ledger)
+    chain: list[Entry] = field(default_factory=list)
+    head: Head | None = None
+    """None unless the journal is one history that replays to a well-formed state."""
+    pending: list[Pending] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def files(self) -> Tree | None:
+        """Where the project itself is kept, unless that is a database."""
+        return self.tree if isinstance(self.store, FileStore) else None
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """What cannot be read is a finding. A newer format or a store out of reach allows no verdict."""
+        try:
+            yield
+        except (DamagedError, InputError, StoreError) as error:
+            if error.code == "newer_format" or (isinstance(error, StoreError) and error.file is None):
+                raise
+            self.findings.append(from_error(error))
+
+
+def read_subject(store: Store, tree: Tree | None) -> Subject:
+    subject = Subject(store, tree)
+    with subject.reading():
+        subject.config = load_config(subject.files.read) if subject.files else store.config()
+        subject.has_settings = True
+    with subject.reading():
+        if subject.files:
+            _from_files(subject, subject.files)
+        else:
+            _from_database(subject)
+    return subject
+
+
+def settled_ids(entries: list[Entry]) -> set[str]:
+    return {str(name) for entry in entries for name in (entry.id, *(part.get("id") for part in entry.merged))}
+
+
+def pending_names(tree: Tree) -> list[str]:
+    return [name for name in tree.under(PENDING_FOLDER) if fnmatchcase(name, f"{PENDING_FOLDER}/p-*.json")]
+
+
+def _from_files(subject: Subject, tree: Tree) -> None:
+    if (data := tree.read(JOURNAL_FILE)) is None:
+        fix = "Restore it from git and commit it with the state. For a bare state, run `scp init`."
+        raise DamagedError(f"{JOURNAL_FILE} is missing.", fix=fix, file=JOURNAL_FILE)
+    subject.ledger = Ledger.of_file(data)
+    _replay(subject)
+    settled = settled_ids(subject.chain)
+    for name in pending_names(tree):
+        with subject.reading():
+            if (proposal := parse_pending(tree.read(name) or b"", name)).id not in settled:
+                subject.pending.append(proposal)
+    subject.pending.sort(key=lambda proposal: (proposal.time, proposal.id))
+
+
+def _from_database(subject: Subject) -> None:
+    served = subject.store.load()
+    subject.ledger = Ledger.of_store(subject.store, served.entry.hash)
+    _replay(subject)
+    if subject.head and (served.notices or subject.head.state != served.state):
+        message = "The state in the database is not what its journal records."
+        subject.findings.append(
+            Finding(code="state_mismatch", message=message, fix="The next write replaces it.")
+        )
+    subject.pending = subject.store.pending(served)
+
+
+def _replay(subject: Subject) -> None:
+    ledger = subject.ledger
+    if problems := ledger.problems():
+        subject.findings += problems
+        return
+    chain = subject.chain = list(ledger.chain(ledger.survey.tips[0]))
+    problems = [*chain_findings(ledger, chain), *shape_findings({**(chain[0].state or {}), "head": None})]
+    if not problems:
+        state = history.replay(chain)
+        if not (problems := shape_findings(state)):
+            subject.head = Head(chain[-1], state)
+    subject.findings += problems

@@ -1,0 +1,67 @@
+"""Check everything, replay the whole journal, and report where the state has drifted from the work."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from functools import partial
+
+from scp.audit.accepting import accept
+from scp.audit.audit import run_audit
+from scp.audit.page.build import as_html
+from scp.cli.output import Output
+from scp.cli.reporting import FORMATS, add_report_options, printed, store_of
+from scp.errors import UsageError
+from scp.model.canonical import Doc
+from scp.model.finding import Finding
+from scp.sessions.workspace import Workspace
+
+_UNSOUND = ("hand_edit", "state_mismatch", "damaged", "needs_merge", "bad_settings")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_report_options(parser, (*FORMATS, "html"))
+    parser.add_argument(
+        "--accept", action="extend", nargs="+", metavar="ID", help="set a known finding aside, in scp.toml"
+    )
+    parser.add_argument("--reason", metavar="TEXT", help="why it is accepted")
+    parser.add_argument(
+        "--milestone", action="store_true", help="also audit how the work covers the milestone"
+    )
+    parser.add_argument(
+        "--model", metavar="M", help="also ask a model which decisions contradict an invariant"
+    )
+    parser.add_argument("--api-base", metavar="URL", help="that model's endpoint")
+
+
+def run(args: Namespace) -> Output:
+    if bool(args.accept) != bool((args.reason or "").strip()):
+        raise UsageError(
+            "--accept and --reason go together.", fix='For example: --accept f-1a2b3c4d5e --reason "…".'
+        )
+    if args.api_base and not args.model:
+        raise UsageError("--api-base goes with --model.")
+    store = store_of(args)
+    audit, workspace = run_audit(store), Workspace(store)
+    further: list[Finding] = []
+    more: Doc = {}
+    coverage_text = None
+    # These two open the project as other commands do, which would mend a damaged one.
+    if (args.milestone or args.model) and any(f.code in _UNSOUND for f in audit.subject.findings):
+        message = "--milestone and --model wait until the project's files are sound."
+        further.append(Finding(code="check_skipped", severity="warning", message=message))
+    else:
+        if args.milestone:
+            from scp.planning.coverage import audit_milestone
+
+            coverage = audit_milestone(workspace)
+            further += coverage.findings
+            more["milestone"], coverage_text = coverage.stored(), coverage.text()
+        if args.model:
+            from scp.llm.opinion import second_opinion
+
+            further += second_opinion(workspace, args.model, api_base=args.api_base)
+    if args.accept:
+        accept(audit, args.accept, args.reason, further)
+    output = printed(args, store, audit.report(further), partial(as_html, audit, coverage_text), more)
+    if coverage_text and args.format in (None, "text") and not args.output:
+        return replace(output, text=f"{coverage_text.rstrip()}\n\n{output.text}")
+    return output

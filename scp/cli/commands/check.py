@@ -1,0 +1,22 @@
+"""Verify the journal, the state, the rendered pages and the invariants' checks. It changes nothing."""
+
+from argparse import ArgumentParser, Namespace
+
+from scp.audit.check import check
+from scp.cli.output import Output
+from scp.cli.reporting import FORMATS, add_report_options, printed, store_of
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--base", metavar="REF", help="gate this branch against REF, by the rules that REF has"
+    )
+    parser.add_argument(
+        "--staged", action="store_true", help="judge what is staged, as a pre-commit hook must"
+    )
+    add_report_options(parser, FORMATS)
+
+
+def run(args: Namespace) -> Output:
+    store = store_of(args, args.base)
+    return printed(args, store, check(store, base=args.base, staged=args.staged))

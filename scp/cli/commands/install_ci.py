@@ -1,0 +1,52 @@
+"""`scp install github` and `scp install git`."""
+
+from argparse import ArgumentParser, Namespace, _SubParsersAction
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scp.cli.inputs import workspace_of
+from scp.cli.output import Output
+
+if TYPE_CHECKING:
+    from scp.audit.install.github import Installed
+
+
+def add_targets(subparsers: "_SubParsersAction[ArgumentParser]") -> None:
+    summary = "a gate for pull requests, a nightly audit and a checklist line"
+    github = subparsers.add_parser("github", help=summary, description=f"Write GitHub workflows: {summary}.")
+    github.add_argument(
+        "--source",
+        metavar="URL",
+        help="what the workflows install scp from (default: where this copy came from)",
+    )
+    github.set_defaults(handler=_github)
+    summary = "a pre-commit hook that checks what is staged"
+    hook = subparsers.add_parser(
+        "git", help=summary, description=f"Write {summary}. An existing hook keeps running."
+    )
+    hook.set_defaults(handler=_git)
+
+
+def _github(args: Namespace) -> Output:
+    from scp.audit.install.github import install_github
+    from scp.audit.install.source import checked_source, own_source
+
+    store = workspace_of(args).store
+    source = own_source() if args.source is None else checked_source(args.source)
+    done = install_github(store.root or Path(args.directory).resolve(), store.config().settings, source)
+    advice = "Commit them. Then make the scp-check job a required status check in the branch's rules."
+    return _output(done, f"The workflows install from {source}\n{advice}", source=source)
+
+
+def _git(args: Namespace) -> Output:
+    from scp.audit.install.git_hook import install_hook
+
+    done = install_hook(workspace_of(args).store.root or Path(args.directory).resolve())
+    return _output(done, "Each commit in this clone now runs `scp check --staged`.")
+
+
+def _output(done: "Installed", advice: str, **more: str) -> Output:
+    lines = (
+        ["Wrote:", *(f"  {name}" for name in done.files), advice] if done.files else ["Nothing to change."]
+    )
+    return Output({"files": done.files, **more}, "\n".join(lines), done.findings)

@@ -1,0 +1,161 @@
+"""Holding the code to the invariants' checks. A check that cannot finish is an error."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from scp.config.settings import Settings
+from scp.errors import InputError, StoreError
+from scp.model import sections as s
+from scp.model.canonical import Doc
+from scp.model.finding import Finding, Severity
+from scp.model.limits import MB
+from scp.model.text import clean_newlines, clip, decode
+from scp.repo.commands import Run, run_named
+from scp.repo.globs import matching
+from scp.repo.tree import Tree
+
+FILE_BYTES = 32 * MB
+MOST_BREACHES = 100
+_CHANGE_IT = "or change the invariant with `scp invariant change`."
+
+
+@dataclass
+class Code:
+    root: Path
+    tree: Tree
+    settings: Settings
+    own_files: Collection[str] = ()
+    """The state and its renderings quote the invariants, so no pattern looks at them."""
+    earlier: Tree | None = None
+    """The base of a pull request, where a file that is gone may still be seen."""
+    untrusted_commands: Collection[str] = ()
+    runs: dict[str, Run] = field(default_factory=dict)
+
+    def run(self, name: str) -> Run:
+        if name not in self.runs:
+            self.runs[name] = run_named(self.root, self.settings, name)
+        return self.runs[name]
+
+
+def code_findings(code: Code, invariants: list[Doc]) -> Iterator[Finding]:
+    for invariant in invariants:
+        for check in invariant.get("checks", []):
+            yield from (_command if "run" in check else _pattern)(code, invariant, check)
+
+
+def _command(code: Code, invariant: Doc, check: Doc) -> Iterator[Finding]:
+    name = check["run"]
+    if name in code.untrusted_commands:
+        problem = f'the command "{name}" is not on the base yet, so it was not run'
+        yield _finding("check_skipped", invariant, problem, "It runs once this is merged.", "warning")
+    elif (run := code.run(name)).problem:
+        ending = f" It printed: {run.output.strip()[-600:]}" if run.output.strip() else ""
+        finding = _finding(
+            "invariant_violated",
+            invariant,
+            f'the command "{name}" {run.problem}',
+            f"Make it pass, {_CHANGE_IT}",
+        )
+        yield finding.model_copy(update={"message": finding.message + ending})
+
+
+def _pattern(code: Code, invariant: Doc, check: Doc) -> Iterator[Finding]:
+    import regex
+
+    source = check.get("forbid") or check["require"]
+    names, findings = _files(code, invariant, check["in"])
+    yield from findings
+    seconds, breaches, name = code.settings.audit.pattern_timeout, 0, None
+    try:
+        pattern = regex.compile(source, regex.MULTILINE)
+        for name, text in _texts(code.tree, names):
+            if "require" in check:
+                if pattern.search(text, timeout=seconds):
+                    return
+                continue
+            for match in list(islice(pattern.finditer(text, timeout=seconds), MOST_BREACHES - breaches)):
+                breaches += 1
+                yield _breach(invariant, name, text, match.start(), match[0])
+            if breaches == MOST_BREACHES:
+                return
+    except (TimeoutError, MemoryError, RecursionError, regex.error) as error:
+        cause = (
+            f"was stopped after {seconds:g} seconds"
+            if isinstance(error, TimeoutError)
+            else f"failed ({error})"
+        )
+        fix = "Simplify the pattern, or raise pattern_timeout under [audit] in scp.toml."
+        yield _finding(
+            "check_unfinished", invariant, f"the pattern {clip(source, 80)} {cause}", fix, file=name
+        )
+        return
+    was_there = code.earlier is not None and any(matching(glob, code.earlier.names) for glob in check["in"])
+    if "require" in check and (names or was_there):
+        problem = f"no file in {', '.join(check['in'])} holds the required {clip(source, 80)}"
+        place = {"file": names[0], "line": 1} if len(names) == 1 else {}
+        finding = _finding("invariant_violated", invariant, problem, f"Put it back, {_CHANGE_IT}")
+        yield finding.model_copy(update=place)
+
+
+def _files(code: Code, invariant: Doc, globs: list[str]) -> tuple[list[str], list[Finding]]:
+    names: dict[str, None] = {}
+    findings = []
+    for glob in globs:
+        matched = False
+        for name in matching(glob, code.tree.names):
+            if name in code.own_files or name.startswith(".scp/"):
+                continue
+            try:
+                size = code.tree.size(name)
+            except StoreError as error:
+                size, fix = None, "Make it a file inside the project, or narrow the glob."
+                findings.append(_finding("check_unfinished", invariant, error.message[:-1], fix, file=name))
+            matched = matched or size is not None
+            if size is not None and size > FILE_BYTES:
+                problem = f"{name} is larger than {FILE_BYTES // MB} MB"
+                findings.append(
+                    _finding("check_unfinished", invariant, problem, "Narrow the glob.", file=name)
+                )
+            elif size is not None:
+                names[name] = None
+        if not matched:
+            fix = "A glob starts at the project's folder; `**/*.py` reaches every depth."
+            findings.append(_finding("empty_glob", invariant, f"{glob} matches no file", fix, "warning"))
+    return list(names), findings
+
+
+def _texts(tree: Tree, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Binary files are passed over. Text in an unknown encoding is searched for what it shares with ASCII."""
+    for name, data in tree.read_each(names):
+        data = data or b""
+        try:
+            yield name, decode(data, name)
+        except InputError:
+            text = data.decode(errors="replace")
+            if "\0" not in text or "\ufffd" not in text:
+                yield name, clean_newlines(text)
+
+
+def _breach(invariant: Doc, name: str, text: str, place: int, matched: str) -> Finding:
+    finding = _finding(
+        "invariant_violated", invariant, "this is forbidden", f"Take it out, {_CHANGE_IT}", file=name
+    )
+    # Only the match is quoted: the rest of the line may be the very secret that the check keeps out.
+    return finding.model_copy(
+        update={"line": text.count("\n", 0, place) + 1, "after": matched[:2000] or None}
+    )
+
+
+def _finding(
+    code: str, invariant: Doc, problem: str, fix: str, severity: Severity = "error", file: str | None = None
+) -> Finding:
+    return Finding(
+        code=code,
+        severity=severity,
+        path=f"{s.INVARIANTS}/{invariant['id']}",
+        message=f"{invariant['id']} ({clip(invariant['text'], 200)}): {problem}.",
+        fix=fix,
+        file=file,
+    )

@@ -1,0 +1,40 @@
+"""Finding the commit that a branch is compared with. Without it there is no verdict."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scp.errors import ScpError
+from scp.repo.git import git
+
+_UNSHALLOW = (
+    "Fetch the whole history: `git fetch --unshallow`, `fetch-depth: 0` for actions/checkout, "
+    'or `GIT_DEPTH: "0"` on GitLab.'
+)
+
+
+@dataclass(frozen=True)
+class Base:
+    ref: str
+    tip: str
+    commit: str
+    """The merge base of `tip` and HEAD."""
+
+
+def find_base(folder: Path, ref: str) -> Base:
+    if (shallow := git(folder, "rev-parse", "--is-shallow-repository")) is None:
+        fix = "--base needs git and a checkout that it trusts (see git's safe.directory)."
+        raise ScpError(f"{folder} is not in a git repository.", fix=fix, code="no_git")
+    tip = git(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    commit = tip and git(folder, "merge-base", tip, "HEAD")
+    if tip and commit:
+        return Base(ref, tip, commit)
+    if shallow == "true":
+        message = f"This clone is shallow, and does not reach the point where HEAD left {ref}."
+        raise ScpError(message, fix=_UNSHALLOW, code="shallow_clone")
+    if tip:
+        raise ScpError(
+            f"HEAD shares no history with {ref}.", fix="Name the branch's base.", code="missing_base"
+        )
+    branch = ref.removeprefix("origin/") or "main"
+    fix = f"Run `git fetch origin {branch}:refs/remotes/origin/{branch}`, and pass --base origin/{branch}."
+    raise ScpError(f'Git has no commit named "{ref}".', fix=fix, code="missing_base")
