@@ -49,7 +49,7 @@ def main() -> None:
         note = "Seen with two browser tabs"
         options = ("--to", "builder", "--note", note, "--proposal", "-")
         saved = savepoint(folder, "reviewer", "save", *options, stdin=json.dumps(FINDINGS))
-        print(f"2. It hands them over instead: {saved['handoff']}")
+        print(f"2. It hands them over instead, in {Path(saved['handoff']).parent.as_posix()}")
 
         project.propose(
             {"pmp_updates": [{"op": "add", "path": "/risks/-", "value": "The barcode reader is slow"}]},

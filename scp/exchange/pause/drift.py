@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scp.errors import StoreError
-from scp.exchange.agenda import ready
+from scp.exchange.agenda import in_force, ready
 from scp.exchange.pause.note import Note
 from scp.exchange.pause.routing import next_step
 from scp.model import sections as s
@@ -39,7 +39,9 @@ def brought_up_to_date(note: Note, state: Doc, root: Path) -> tuple[Note, list[F
         findings.append(warning("changed_since_pause", message, f"`scp diff {note.version}` shows how."))
     # The state gives today's line for each blocker that has an ID.
     unnamed = [line for line in note.blockers if not _named(line, state)]
+    successors = {found[1].get("superseded_by") for line in overtaken if (found := _named(line, state))}
     decisions = [line for line in note.decisions if line not in overtaken]
+    decisions += [item_line(s.DECISIONS, item) for item in in_force(state) if item["id"] in successors]
     return replace(note, blockers=list(dict.fromkeys([*blocked, *unnamed])), decisions=decisions), findings
 
 

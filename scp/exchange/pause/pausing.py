@@ -94,7 +94,7 @@ def _fields(workspace: Workspace, view: View, start: Sitting, root: Path) -> Doc
     recent = {decision["id"] for decision in decisions[-_RECENT_DECISIONS:]}
     decided = [d for d in decisions if d["id"] in recent or (s.DECISIONS, d["id"]) in arrived]
     task = next(iter(ready(state)), {})
-    slug = re.sub(r"\W+", "-", clip(task.get("text", state["name"]), 40).casefold()).strip("-")
+    slug = re.sub(r"\W+", "-", clip(task.get("text") or state["name"], 40).casefold()).strip("-")
     learned = [item_line(s.RISKS, risk) for risk in state["risks"] if (s.RISKS, risk["id"]) in arrived]
     learned += [one_line(note) for entry in entries for note in entry.notes]
     return {

@@ -18,7 +18,7 @@ _WORD = re.compile(rf"(?:{_SPAN}|\S)+")
 _ACTIVE = re.compile(r"[\\`*\[<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _SPAN_OR_ACTIVE = re.compile(rf"({_SPAN})|{_ACTIVE.pattern}")
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#+=>-]))")
-SENTENCE_BREAK = re.compile(r"(?<=[a-z]{3})[.!?] (?=[A-Z])")
+SENTENCE_BREAK = re.compile(r"(?<=[a-z]{2})(?<!\bvs)(?<!\bcf)(?<!\bMrs)[.!?] (?=[A-Z])")
 
 
 def written(text: str) -> str:

@@ -10,7 +10,8 @@ from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.text import clean_newlines
-from scp.reply.pack_items import item_from_text, says_nothing
+from scp.reply.item_text import item_from_text
+from scp.reply.pack_items import says_nothing
 from scp.sessions.create import Seed
 
 if TYPE_CHECKING:

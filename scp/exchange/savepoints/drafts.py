@@ -97,17 +97,19 @@ def _taken_in(now: Present, savepoint: Savepoint, changes: list[Change], verb: s
                 Change(kind="moved", section=s.DONE, origin=where, key=item["id"], before=item, after=after)
             )
     touched = {change.key: change.after for change in kept if change.section == s.DECISIONS and change.after}
+    added = {change.key for change in kept if change.kind == "added" and change.id}
+    # An imported decision that followed its file comes with its record again.
     records = [
         record
         for record in savepoint.records
-        if record.id in touched and (record.id in _added(kept) or record.brief() == touched[record.id])
+        if record.id in added or (record.source and record.brief() == touched.get(record.id))
     ]
     draft = Draft(changes=kept, records=records)
     # An ID that now stands for a twin must not also stay the name of something else that is new.
     ids = IdPool(now.state, now.retired)
-    for name in (*_added(kept), *same):
+    for name in (*added, *same):
         ids.reserve(name)
-    moved_on = {name: ids.take(name[0]) for name in _added(kept) if name in same.values()}
+    moved_on = {name: ids.take(name[0]) for name in sorted(added & set(same.values()))}
     renamed = {**{old: new for old, new in same.items() if old != new}, **moved_on}
     draft = renumbered(draft, renamed)
     result = _fitted(
@@ -152,10 +154,6 @@ def _is_held(state: Doc, change: Change) -> bool:
         return s.find(state, change.id) is not None
     places = s.ACTIONS if change.section in s.ACTIONS else (change.section,)
     return any(s.text_of(item) == change.key for place in places for item in s.items(state, place))
-
-
-def _added(changes: list[Change]) -> list[str]:
-    return [change.key for change in changes if change.kind == "added" and change.id]
 
 
 def _decision(verb: str, savepoint: Savepoint) -> NewDecision:
