@@ -1,5 +1,6 @@
 """Starting a project: its first state goes through the gate too."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -119,7 +120,7 @@ def _create(workspace: Workspace, seed: Seed, name: str, config: Config) -> Resu
         *state["decisions"],
         *(record.brief() for record in records if record.id not in known),
     ]
-    name, version = given.get("name") or name, given.get("version", 1)
+    name, version = given.get("name") or name, _whole_number(given.get("version", 1))
     if type(version) is not int or not 0 <= version < 10**9 or not isinstance(name, str):
         findings.append(Finding(code="schema", message='"version" must be a whole number, and "name" text.'))
     facts = Facts(imported=True, also_stored=name, findings=[*seed.findings, *findings, *malformed])
@@ -131,6 +132,12 @@ def _create(workspace: Workspace, seed: Seed, name: str, config: Config) -> Resu
     findings += workspace.store.create(_first_head(workspace, state, records), config.files)
     events.emit("project.created", version=version)
     return Result(status="applied", version=version, findings=findings)
+
+
+def _whole_number(value: Any) -> Any:
+    """`"12"`, `"v12"` and `12.0` have one meaning. Anything else is left for the caller to refuse."""
+    match = re.fullmatch(r"[vV]?([0-9]{1,9})(?:\.0+)?", str(value).strip())
+    return int(match[1]) if match else value
 
 
 def _first_head(workspace: Workspace, state: Doc, records: list[Record]) -> Head:

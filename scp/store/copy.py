@@ -12,7 +12,7 @@ from scp.model.finding import Finding
 from scp.model.text import count, decode
 from scp.store import history
 from scp.store.disk import inside, read_file, replace_file, reporting
-from scp.store.files import _ATTRIBUTES, FileStore, project_exists
+from scp.store.files import ATTRIBUTES, FileStore, project_exists
 from scp.store.journal import JOURNAL_FILE
 from scp.store.opening import names_a_store
 from scp.store.policy_files import config_of, only_policy, with_policy
@@ -85,7 +85,7 @@ def _write_files(target: FileStore, whole: Whole) -> list[Finding]:
         with reporting("write", JOURNAL_FILE):
             for name, text in settings.items():
                 replace_file(inside(root, name), text.encode())
-            replace_file(inside(root, ".scp/.gitattributes"), _ATTRIBUTES)
+            replace_file(inside(root, ".scp/.gitattributes"), ATTRIBUTES)
             for proposal in whole.waiting:
                 target.save_pending(proposal)
             # Last, since the journal is what makes the folder a project.

@@ -9,7 +9,7 @@ from scp.model.text import clip
 from scp.store.address import Address
 from scp.store.sql import schema
 from scp.store.sql.database import database_at
-from scp.store.sql.store import SqlStore, has_project, versions
+from scp.store.sql.store import SqlStore, head_of, versions
 
 _LONGEST_NAME = 200
 
@@ -18,7 +18,7 @@ def open_sql(address: Address, name: str | None, root: Path | None, *, is_home: 
     """With no name, it is the project named like the working tree, or else the only one."""
     database = database_at(address)
     has_tables = schema.prepare(database, create=False)
-    if name is not None and has_tables and has_project(database, _checked(name)):
+    if name is not None and has_tables and head_of(database, _checked(name)):
         return new_sql(address, name, root, is_home=is_home)
     names = list(versions(database)) if has_tables else []
     listed = f"It holds: {clip(', '.join(names), 300)}." if names else "Check the URL."

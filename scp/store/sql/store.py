@@ -1,7 +1,7 @@
 """The SQL store. A version is one transaction: it moves the head by compare-and-swap, and adds the entry."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -67,8 +67,20 @@ class SqlStore:
     def local_config(self) -> Config:
         return load_config(lambda name: read_file(self.root, name) if self.root else None)
 
-    def locked(self) -> AbstractContextManager[None]:
-        return self.database.locked(self.name, self.local_config().settings.lock_timeout)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The timeout starts anew while versions keep coming, so a long queue refuses nobody."""
+        timeout = self.local_config().settings.lock_timeout
+        seen = self._known.entry.hash if self._known else None
+        with ExitStack() as stack:
+            while True:
+                try:
+                    stack.enter_context(self.database.locked(self.name, timeout))
+                    break
+                except StoreError as error:
+                    if error.code != "lock_timeout" or seen == (seen := head_of(self.database, self.name)):
+                        raise
+            yield
 
     def load(self) -> Head:
         known = self._known
@@ -124,7 +136,7 @@ class SqlStore:
                 self.policies.add(policy, connection)
 
         with self.locked():
-            if has_project(self.database, self.name):
+            if head_of(self.database, self.name):
                 fix = "It is untouched. `scp status` shows it; a new one needs another name."
                 raise ScpError(f"There is already a project {self.place}.", fix=fix, code="project_exists")
             self.database.write(work)
@@ -191,9 +203,10 @@ class SqlStore:
         return Head(entry, history.replay(self.chain(entry.hash)), notices=(notice,))
 
 
-def has_project(database: Database, name: str) -> bool:
-    query = select(ProjectRow.name).where(ProjectRow.name == name)
-    return database.read(lambda connection: connection.scalar(query)) is not None
+def head_of(database: Database, name: str) -> str | None:
+    """The newest entry's hash, or None if there is no such project."""
+    query = select(ProjectRow.head).where(ProjectRow.name == name)
+    return database.read(lambda connection: connection.scalar(query))
 
 
 def versions(database: Database) -> dict[str, int]:
