@@ -78,14 +78,20 @@ def _run(command: str, rest: list[str]) -> Output:
     return output
 
 
+def common_options(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    add = parser.add_argument_group("for every command", argument_default=argparse.SUPPRESS).add_argument
+    return [
+        add("--json", action="store_true", help="print exactly one JSON object"),
+        add("-C", dest="directory", metavar="DIR", help="work on the project in this folder"),
+        add("--store", metavar="URL", help="work on a project in this database (or SCP_STORE)"),
+        add("--project", metavar="NAME", help="its name there (or SCP_PROJECT)"),
+        add("--agent", metavar="NAME", help="the agent that is acting (or SCP_AGENT)"),
+    ]
+
+
 def _add_common_options(parser: argparse.ArgumentParser) -> None:
     parser.allow_abbrev = False
-    common = parser.add_argument_group("for every command", argument_default=argparse.SUPPRESS)
-    common.add_argument("--json", action="store_true", help="print exactly one JSON object")
-    common.add_argument("-C", dest="directory", metavar="DIR", help="work on the project in this folder")
-    common.add_argument("--store", metavar="URL", help="work on a project in this database (or SCP_STORE)")
-    common.add_argument("--project", metavar="NAME", help="its name there (or SCP_PROJECT)")
-    common.add_argument("--agent", metavar="NAME", help="the agent that is acting (or SCP_AGENT)")
+    common_options(parser)
     for subparser in subcommands(parser).values():
         _add_common_options(subparser)
 

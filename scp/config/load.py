@@ -1,6 +1,5 @@
 """Reading the configuration through any source of files: a folder, a git commit or a database."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Callable
@@ -113,6 +112,8 @@ def _validated(model: type[M], table: Doc, name: str, text: str) -> M:
     try:
         return model.model_validate(table)
     except ValidationError as error:
+        import difflib
+
         place, problem = problems(error)[0]
         near = difflib.get_close_matches(place[0].lower(), model.model_fields, n=1)
         fix = f"Did you mean {near[0]}?" if near and near[0] != place[0] else None

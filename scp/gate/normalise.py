@@ -11,7 +11,7 @@ from scp.model.finding import Finding, schema_findings
 from scp.model.ids import IdPool
 from scp.model.shape import ITEM_MODELS
 from scp.model.text import clip
-from scp.reply.pack_items import item_from_text
+from scp.reply.item_text import item_from_text
 
 
 def normalise(

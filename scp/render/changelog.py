@@ -1,6 +1,6 @@
 """The changelog, derived from the real changes. An author's own lines stand beside them as notes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from scp.model.entry import Entry
 from scp.model.text import clip, count
@@ -28,7 +28,19 @@ def summary_lines(entry: Entry) -> list[str]:
     if (more := len(entry.changes) - _MOST_LINES) > 0:
         lines.append(f"And {count(more, 'more change')}: scp diff {entry.version - 1} {entry.version}")
     lines += [f"Renumbered {old} to {new}" for old, new in list(entry.renamed.items())[:_MOST_LINES]]
-    return [*lines, *filter(None, [approval_note(entry)])]
+    return [*lines, *_merge_notes(entry), *filter(None, [approval_note(entry)])]
+
+
+def _merge_notes(entry: Entry) -> Iterator[str]:
+    taken = [part for part in entry.merged if not (part.get("left_out") or part.get("refusal"))]
+    if taken:
+        authors = dict.fromkeys(str(part.get("author")) for part in taken)
+        yield f"Merged {count(len(taken), 'proposal')} by {clip(', '.join(authors), 200)}"
+    for part in entry.merged:
+        if part.get("left_out"):
+            yield f"Left out {part.get('id')}, which conflicted"
+        elif isinstance(approval := part.get("approval"), dict):
+            yield f"{part.get('id')} was approved by {approval.get('by')}"
 
 
 def changelog_section(entry: Entry) -> str:

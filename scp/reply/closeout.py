@@ -13,7 +13,8 @@ from scp.model.ids import MENTION
 from scp.model.text import clip, one_line
 from scp.render import layout, markdown
 from scp.render.lines import BRIEF_TEXT, item_line
-from scp.reply.pack_items import item_from_text, says_nothing, split_inline, undecorated
+from scp.reply.item_text import item_from_text
+from scp.reply.pack_items import says_nothing, split_inline, undecorated
 from scp.reply.pack_text import Line, PackText, read_pack
 
 Shown = Mapping[str, list[str]]

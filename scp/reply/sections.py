@@ -8,12 +8,16 @@ from scp.model.text import as_typed
 CHECK, WORK, PROPOSAL, PREAMBLE = "check", "work", "proposal", "preamble"
 
 _HEADING = re.compile(
-    r"""[ ]{0,3}(?:[#*_=<\[ ]|-{2,}|[^\x00-\x7f\w]){0,12}
+    r"""[ ]{0,3}(?:[#*_=<\[ ]|-{2,}+|[^\x00-\x7f\w]){0,12}+
         (?:(?:section|part|phase|step)[ ])?(?:\(?(?:[0-3]|[ab]|i{1,3})[ ]?[).:\u2013\u2014-][*_ ]{0,4})?
         (?:(?P<check>consistency[ _-]check)|(?P<work>work[ _-]output)|(?P<proposal>state[ _-]update[ _-]proposal))
         (?:[ ]\([^()\n]{1,30}\))?
         (?:[*_=#>\] \t-]*+$|[*_ ]{0,4}[:>][*_]{0,3}[ \t]*|[*_ ]{0,4}(?=[{`]))""",
     re.VERBOSE | re.IGNORECASE,
+)
+# The prompt's own spelling is a heading whatever follows it on its line.
+_AS_TAUGHT = re.compile(
+    r"[#* ]{0,9}(?:(?P<work>\(1\) WORK OUTPUT)|(?P<proposal>\(2\) STATE UPDATE PROPOSAL))\b"
 )
 _CLOSING_TAG = re.compile(r"</(?:consistency.check|work.output|state.update.proposal)>\s*$", re.IGNORECASE)
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})(.*)")
@@ -51,7 +55,8 @@ def split(text: str) -> Sections:
             sections, line = Sections(), line[closing.end() :]
         kind = sections.parts[-1][0]
         typed = as_typed(line)
-        if not fence and (heading := _HEADING.match(typed)) and not (heading["check"] and kind == WORK):
+        heading = None if fence else _HEADING.match(typed) or _AS_TAUGHT.match(typed)
+        if heading and not (heading.lastgroup == CHECK and kind == WORK):
             sections.parts.append((heading.lastgroup or WORK, []))
             line = typed = typed[heading.end() :]
         if marks := _FENCE.match(typed):

@@ -6,7 +6,8 @@ import unicodedata
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 # Scripts that are written without spaces. Overlapping pairs of letters stand in for their words.
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
+# It is slow to compile, so that waits for text which needs it.
+_UNSPACED = r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
 _COMPOUND = re.compile(r"\b[A-Za-z]*[a-z][A-Z][A-Za-z]*\b")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _WORD = re.compile(r"[^\s\x00-/:-@\[-`{-\xbf\u2000-\u206f\u3000-\u303f\ud800-\udfff]+")
@@ -22,7 +23,7 @@ _COMMON = frozenset(
 def searchable(text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
     text = _COMPOUND.sub(lambda match: " ".join([match[0], *_PART.findall(match[0])]), text)
-    return text if text.isascii() else _UNSPACED.sub(_pairs, text)
+    return text if text.isascii() else re.sub(_UNSPACED, _pairs, text)
 
 
 def words_of(query: str) -> list[str]:
@@ -35,7 +36,7 @@ def match_expression(query: str) -> str:
     terms = []
     for word in words_of(query):
         terms.append(f'"{word}"')
-        if len(word) >= 5 or (len(word) == 1 and _UNSPACED.match(word)):
+        if len(word) >= 5 or (len(word) == 1 and not word.isascii()):
             terms.append(f'"{word}"*')
     return " OR ".join(terms)
 

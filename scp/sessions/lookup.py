@@ -1,5 +1,6 @@
 """One item in full, and the versions that touched it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from scp.errors import UsageError
@@ -42,11 +43,13 @@ class Found:
         return "\n".join(lines)
 
 
-def look_up(store: Store, head: Head, state: Doc, item_id: str) -> Found:
+def look_up(store: Store, head: Head, state: Doc, item_id: str, deferred: Mapping[str, Record] = {}) -> Found:
+    """`deferred` holds the records that the journal does not have yet."""
     if found := s.find(state, item_id):
         section, item = found
-        record = history.records_of(store, head, [item])[item_id] if section == s.DECISIONS else None
-        return Found(section, item, record)
+        if section != s.DECISIONS:
+            return Found(section, item)
+        return Found(section, item, deferred.get(item_id) or history.records_of(store, head, [item])[item_id])
     if last := history.former(store, head.entry.hash, item_id):
         return Found(None, last)
     raise UsageError(

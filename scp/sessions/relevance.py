@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from scp.errors import ScpError
-from scp.gate.rules.secrets import without_credentials
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding, from_error
@@ -66,7 +65,7 @@ def relevant_block(relevant: Relevant, view: View, pack: Pack, room: int) -> str
     lines = [f"- In the pack: {', '.join(held)}"] if held else []
     room -= weight("\n".join([_HEADING, *lines]))
     for place, hit in enumerate(quoted):
-        line = without_credentials(_line(hit, hit.id in held), view.config.policy)
+        line = _section_line(hit, view) if hit.status == ARTIFACT else _decision_line(hit, hit.id in held)
         # What one hit leaves of its share goes to those after it.
         share = max(room // (len(quoted) - place), min(room, 25))
         while weight(line) > share and len(line) > 40:
@@ -77,9 +76,16 @@ def relevant_block(relevant: Relevant, view: View, pack: Pack, room: int) -> str
     return "\n".join([_HEADING, *lines]) if lines and room >= -1 else ""
 
 
-def _line(hit: Hit, title_is_known: bool) -> str:
-    if hit.status == ARTIFACT:
-        return one_line(f"- {hit.id} ({clip(hit.title, 60)}): {hit.excerpt}")
+def _section_line(hit: Hit, view: View) -> str:
+    """An artifact has not been through the gate, and a prompt goes to a provider."""
+    from scp.gate.rules.secrets import without_credentials
+
+    return without_credentials(
+        one_line(f"- {hit.id} ({clip(hit.title, 60)}): {hit.excerpt}"), view.config.policy
+    )
+
+
+def _decision_line(hit: Hit, title_is_known: bool) -> str:
     mark = "" if hit.status == "accepted" else f" ({hit.status.upper()}, not in force)"
     said = " — ".join(filter(None, [None if title_is_known and hit.excerpt else hit.title, hit.excerpt]))
     return one_line(f"- {hit.id}{mark}: {said}")

@@ -12,6 +12,7 @@ from scp.model.ids import IdPool
 from scp.render.budget import Pack, fit_pack, pinned_tokens, weight
 from scp.render.prompt import Prompt, bootstrap_prompt, pending_block
 from scp.render.tokens import estimate_tokens
+from scp.repo.staleness import stale_state
 from scp.sessions.relevance import relevant_block, relevant_to
 from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.tickets import Ticket
@@ -65,7 +66,7 @@ def brief(
         raise UsageError("The budget must be a positive number of tokens.")
     view = current_view(workspace)
     budget = budget or view.config.policy.budget
-    findings = list(view.findings)
+    findings = [*view.findings, *stale_state(workspace.store.root, view.head, view.config)]
     if (pinned := pinned_tokens(view.state)) > budget:
         message = f"Objective, scope, constraints and invariants take about {pinned} tokens; the budget is {budget}."
         fix = "They are never cut. Shorten them, or raise the budget."
@@ -106,6 +107,7 @@ def start(
         task=task and task.encode(errors="replace").decode(),
         shown=briefing.pack.shown,
         overlay=view.overlay,
+        borrowed=view.borrowed,
         purpose=purpose or {},
     )
     try:

@@ -47,6 +47,8 @@ ONE_MEANING = {
     "the proposal as a string": json.dumps({"WORK OUTPUT": "Done.", "STATE UPDATE PROPOSAL": TEXT}),
     "copied from a web page": reply(PROPOSAL).replace(" ", "\xa0"),
     "copied from a terminal": reply(PROPOSAL).replace("(2)", "\x1b[1m(2)").replace("[\n", "[\x1b[0m\n"),
+    "words after the heading": reply(PROPOSAL).replace("PROPOSAL", "PROPOSAL for v6"),
+    "after a long rule": "-" * 200 + "\n" + reply(PROPOSAL),
     "CR alone": "\ufeff" + reply(PROPOSAL).replace("\n", "\r"),
 }
 

@@ -23,5 +23,5 @@ def run(args: Namespace) -> Output:
     if args.id is None:
         text = stable_text(state) + changing_text(state, {}, brief=False)
         return Output({"version": head.version, "state": state}, text, view.findings)
-    found = look_up(workspace.store, head, state, args.id)
+    found = look_up(workspace.store, head, state, args.id, view.records)
     return Output({"version": head.version, **found.stored()}, found.text(), view.findings)

@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     view = current_view(workspace)
-    found = look_up(workspace.store, view.head, view.state, args.id)
+    found = look_up(workspace.store, view.head, view.state, args.id, view.records)
     entries = entries_about(workspace.store, view.head, args.id)
     lines = [found.text(), ""]
     for entry in entries:
