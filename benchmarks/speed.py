@@ -1,0 +1,131 @@
+"""Our commands beside the floor and the peers, interleaved in one run: make bench
+
+The floor is a Python process that defines and uses one pydantic model. Every figure is a median of wall
+times as a multiple of the floor's, so it carries over to other machines better than milliseconds do.
+"""
+
+import argparse
+import compileall
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import projects
+from peers import Job, peer_jobs
+
+import scp
+
+FLOOR = "from pydantic import BaseModel\nclass M(BaseModel):\n    x: int\nM(x=1)"
+SCP = str(Path(sys.executable).with_name("scp-continuity"))
+TASK = "Speed up refunds during peak traffic"
+
+
+def reply(number: int) -> str:
+    proposal = json.dumps(projects.proposal(1_000_000 + number))
+    return f"CONSISTENCY CHECK\n- I will not change: I1-I5\n(1) WORK OUTPUT\nDone.\n(2) STATE UPDATE PROPOSAL\n{proposal}"
+
+
+def our_jobs(root: Path, size: int) -> list[Job]:
+    return [
+        Job(
+            f"session start, {size:,}",
+            root,
+            lambda _: [SCP, "session", "start", "--task", TASK],
+            expected="RELEVANT",
+        ),
+        Job(f"session close, {size:,}", root, lambda _: [SCP, "session", "close"], reply, expected="Applied"),
+    ]
+
+
+def hook_job(root: Path) -> Job:
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(root / "project_state.json")}}
+    payload = json.dumps({"hook_event_name": "PreToolUse", "session_id": "1", "cwd": str(root), **call})
+    return Job("pre-tool hook", root, lambda _: [SCP, "hook", "claude"], lambda _: payload, expected="deny")
+
+
+def timed(job: Job, number: int) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+        given.write(job.stdin(number).encode())
+        given.seek(0)
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            job.arguments(number),
+            cwd=job.folder,
+            env=os.environ | job.environment,
+            stdin=given,
+            stdout=printed,
+            stderr=printed,
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        printed.seek(0)
+        output = printed.read().decode()
+    if process.returncode or job.expected not in output:
+        sys.exit(f"{job.name} failed:\n{output[-2000:]}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def project_copy(kept: Path, size: int, target: Path) -> Path:
+    """Building 10,000 versions takes minutes, so the projects are kept, and each run works on copies."""
+    if not (kept / str(size)).exists():
+        print(f"Building a project of {size:,} versions in {kept} ...", flush=True)
+        scratch = tempfile.mkdtemp(dir=kept)
+        # In a process of its own: a child's peak memory starts from its parent's.
+        build = f"import pathlib, projects; projects.build(pathlib.Path({scratch!r}), {size})"
+        subprocess.run([sys.executable, "-c", build], cwd=Path(__file__).parent, check=True)
+        Path(scratch).rename(kept / str(size))
+    shutil.copytree(kept / str(size), target)
+    for arguments in (
+        ["init"],
+        ["add", "-A"],
+        ["-c", "user.name=bench", "-c", "user.email=b@example.com", "commit", "-m", "x"],
+    ):
+        subprocess.run(["git", "-c", "gc.auto=0", *arguments], cwd=target, check=True, capture_output=True)
+    return target
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--work", type=Path, default=Path(".bench"), help="where built projects and the peers are kept"
+    )
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000])
+    args = parser.parse_args()
+    kept = args.work.resolve()
+    kept.mkdir(exist_ok=True)
+    compileall.compile_dir(Path(scp.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory(dir=kept) as folder:
+        work = Path(folder)
+        jobs = [Job("floor", work, lambda _: [sys.executable, "-c", FLOOR])]
+        for size in args.sizes:
+            jobs += our_jobs(project_copy(kept, size, work / str(size)), size)
+        warm = scp.Project.open(project_copy(kept, 100, work / "warm"))
+        jobs += [
+            hook_job(work / "warm"),
+            *(peer_jobs(kept / "node_modules/.bin", work, 1_000) if 1_000 in args.sizes else ()),
+        ]
+        rounds = []
+        for number in range(args.rounds + 1):
+            figures = {job.name: timed(job, number) for job in jobs}
+            session, started = warm.start(TASK), time.perf_counter()
+            assert session.close(reply(number)).status == "applied"
+            rounds.append({**figures, "warm close, 100": (time.perf_counter() - started, 0)})
+    # The first round fills caches and indexes, and is shown apart.
+    first, *rounds = rounds
+    floor = median(figures["floor"][0] for figures in rounds)
+    print(f"{'':28}{'ms':>8}{'× floor':>9}{'peak MB':>9}{'first run, ms':>15}")
+    for name in first:
+        seconds, peak = median(r[name][0] for r in rounds), max(r[name][1] for r in [first, *rounds])
+        print(f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{peak:9.0f}{first[name][0] * 1000:15.0f}")
+
+
+if __name__ == "__main__":
+    main()
