@@ -42,6 +42,7 @@ def preview_or_commit(args: Namespace, folders: Folders, upload: Candidate | Non
 def _shown(args: Namespace, shown: Preview) -> Output:
     result, savepoint = shown.result, shown.candidate.savepoint
     is_rejected = result.status == "rejected"
+    settles_a_handoff = shown.operation == "absorb" and savepoint.handoff_to and not is_rejected
     outcome = {
         "rejected": "The gate would reject a commit:",
         "unchanged": "A commit would change nothing in the state.",
@@ -59,7 +60,7 @@ def _shown(args: Namespace, shown: Preview) -> Output:
         f"{outcome}\n{changes_text(result.changes)}".rstrip(),
         "\n".join(f"  Its {old} is {new} here." for old, new in result.renamed.items()),
         findings_text(findings),
-        "" if is_rejected else f"To approve it: {shlex.join(command)}",
+        f"To approve it: {shlex.join(command)}" if result.changes or settles_a_handoff else "",
     ]
     data = {
         "status": "preview",

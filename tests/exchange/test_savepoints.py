@@ -205,6 +205,15 @@ def test_absorb_brings_another_branchs_work_once_and_undoes_nothing(run, project
     assert [(change["kind"], change["key"]) for change in absorb()["changes"]] == [("moved", "A6")]
 
 
+@pytest.mark.parametrize(("verb", "kept"), [("restore", []), ("diff", [("R1", "Mice")])])
+def test_an_id_from_another_branch_does_not_take_over_ours(run, project, root, tmp_path, verb, kept):
+    Project.open(clone := shutil.copytree(root, tmp_path / "clone")).propose(RISK)
+    file = clone / run("save", "-C", clone)["file"]
+    project.propose(patch(add("/risks/-", "Mice")))
+    assert committed(run, verb, file)["renamed"] == {"R1": "R2"}
+    assert risks(project) == [*kept, ("R2", "Damp shelves")] and run(verb, file)["outcome"] == "unchanged"
+
+
 def test_absorb_shows_a_true_conflict(run, project):
     handed_over(run, patch(replace("/next_actions/A3/text", "Renew by phone")))
     project.propose(patch(replace("/next_actions/A3/text", "Renew by mail")))

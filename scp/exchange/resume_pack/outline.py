@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -22,8 +22,13 @@ class Block:
     line: int
     label: str = ""
     """The bold label that it starts with, if any."""
-    text: str = ""
+    pieces: list[str] = field(default_factory=list)
     inlines: list[Token] = field(default_factory=list)
+
+    @cached_property
+    def text(self) -> str:
+        joined = (piece if piece.endswith((":", ".")) else f"{piece};" for piece in self.pieces[:-1])
+        return " ".join([*joined, *self.pieces[-1:]]).strip()
 
     @property
     def is_item(self) -> bool:
@@ -103,11 +108,11 @@ def _blocks(tokens: list[Token]) -> list[Block]:
             blocks.append(Block("numbered" if token.markup in ".)" else "bullet", line))
         elif token.level == 0 and token.nesting >= 0 and not token.type.endswith("list_open"):
             kind = token.tag if token.type == "heading_open" else _KINDS.get(token.type, "paragraph")
-            blocks.append(Block(kind, line, text=token.content))
+            blocks.append(Block(kind, line, pieces=[token.content] if token.content else []))
         elif token.type == "inline":
             _extend(blocks[-1], token)
         elif token.content:
-            blocks[-1].text += f" {' '.join(token.content.split())}"
+            blocks[-1].pieces.append(" ".join(token.content.split()))
     return blocks
 
 
@@ -117,5 +122,4 @@ def _extend(block: Block, inline: Token) -> None:
         block.label = label[2].strip()
         children = _parser().parseInline(inline.content[label.end() :])[0].children or []
     block.inlines.append(inline)
-    joint = " " if block.text.endswith((":", ".")) else "; "
-    block.text = joint.join(filter(None, [block.text, text_of(children)]))
+    block.pieces += filter(None, [text_of(children)])

@@ -11,7 +11,6 @@ from scp.model.finding import Finding
 from scp.model.text import clip
 
 _MOST_FINDINGS = 100
-_IMAGE_LINE = re.compile(r"( *)!\[.*\]\(.*\)\s*")
 _NOT_COMMONMARK = {
     "a task list": re.compile(r"\A\[[ xX]\] "),
     "a footnote": re.compile(r"(?<![\\\w])\[\^\w+\]:|(?<=[\w.])\[\^\d+\]"),
@@ -121,7 +120,7 @@ def images_stay_in_their_bullet(pack: Outline) -> Iterator[Finding]:
             continue
         spans = [inline.map for inline in block.inlines if inline.map]
         lines = {n + 1: pack.lines[n] for start, end in spans for n in range(start, end)}
-        alone = {n: match for n, line in lines.items() if (match := _IMAGE_LINE.fullmatch(line))}
+        alone = {n for n, line in lines.items() if line.strip()[:2] == "![" and line.rstrip()[-1] == ")"}
         if not block.is_item or len(alone) < len(block.images):
             yield problem("image", block.line, "An image is not on a line of its own under a bullet.", fix)
             continue

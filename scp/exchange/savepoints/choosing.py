@@ -124,8 +124,7 @@ def risks(folders: Folders, agent: str | None, savepoint: Savepoint) -> Iterator
         yield Finding(code="identity_not_imported", severity="info", message=message)
     if savepoint.version < folders.view.head.version:
         message = f"{savepoint.id} is from v{savepoint.version}, and the project is at v{folders.view.head.version}."
-        fix = "`scp savepoint diff` compares them, and removes nothing." if savepoint.agent == agent else None
-        yield Finding(code="older_savepoint", severity="info", message=message, fix=fix)
+        yield Finding(code="older_savepoint", severity="info", message=message)
 
 
 def _reference_only(name: str) -> RefusedError:

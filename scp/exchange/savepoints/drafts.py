@@ -75,6 +75,27 @@ def absorbing(now: Present, savepoint: Savepoint, common: Doc | None) -> Rebased
     return _taken_in(now, savepoint, diff(common, savepoint.state), "Absorb")
 
 
+def in_our_ids(now: Present, savepoint: Savepoint, common: Doc) -> tuple[Savepoint, dict[str, str]]:
+    """After a fork both sides hand out the same IDs, so the savepoint's R3 need not be ours."""
+    changes = diff(common, savepoint.state)
+    added = {change.key: change.after for change in changes if change.kind == "added" and change.id}
+    ours = {item["id"]: s.text_of(item) for _, item in s.identified(now.state)}
+    ids = IdPool(now.state, now.retired)
+    for _, item in s.identified(savepoint.state):
+        ids.reserve(item["id"])
+    steady = {name for name, item in added.items() if ours.get(name) == s.text_of(item)}
+    taken = steady | {item["id"] for _, item in s.identified(common)}
+    by_text = {(name[0], text): name for name, text in ours.items() if name not in taken}
+    renamed = {
+        name: by_text.pop((name[0], s.text_of(item)), None) or ids.take(name[0])
+        for name, item in added.items()
+        if name not in steady and (name in ours or (name[0], s.text_of(item)) in by_text)
+    }
+    new = renumbered(Draft(changes=changes, records=[r for r in savepoint.records if r.id in added]), renamed)
+    records = [*(record for record in savepoint.records if record.id not in added), *new.records]
+    return savepoint.model_copy(update={"state": apply(common, new.changes), "records": records}), renamed
+
+
 def _taken_in(now: Present, savepoint: Savepoint, changes: list[Change], verb: str) -> Rebased:
     """An item that is here already, under whatever ID, is not added again."""
     here = {(item["id"][0], s.text_of(item)): (where, item) for where, item in s.identified(now.state)}

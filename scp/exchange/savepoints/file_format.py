@@ -6,6 +6,7 @@ The checksum finds accidents and edits. It is no signature, so what a savepoint 
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -54,6 +55,7 @@ def written(fields: Doc) -> tuple[Savepoint, str]:
     return savepoint, f"{prose}\n{_FENCE}\n{sealed}\n```\n"
 
 
+@lru_cache(maxsize=8)  # One command looks at the active savepoints several times.
 def read_savepoint(data: bytes, name: str) -> Savepoint:
     if len(data) > MOST_BYTES:
         raise InputError(f"{name} is larger than 64 MB.", fix="Check the path.", code="too_large", file=name)
@@ -84,6 +86,16 @@ def read_savepoint(data: bytes, name: str) -> Savepoint:
     if not _is_in_stored_form(savepoint.state):
         raise _bad(name, "is malformed: its state is not in the stored form")
     return savepoint
+
+
+def skimmed(data: bytes) -> Savepoint | None:
+    """What comes before the state, unchecked. It lists an archive at little cost, and is never acted on."""
+    start = data.find(f"\n{_FENCE}\n".encode()) + len(_FENCE) + 2
+    try:
+        opening = json.loads(data[start : data.index(b',\n "state": ', start)] + b"}")
+        return Savepoint.model_validate({**opening, "state": {}, "prose": "0" * 64})
+    except (ValueError, RecursionError):
+        return None
 
 
 def _is_in_stored_form(state: Doc) -> bool:

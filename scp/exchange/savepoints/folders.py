@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from scp.errors import InputError, ScpError
 from scp.exchange.outgoing import working_tree
-from scp.exchange.savepoints.file_format import MOST_BYTES, read_savepoint
+from scp.exchange.savepoints.file_format import MOST_BYTES, read_savepoint, skimmed
 from scp.exchange.savepoints.savepoint import Savepoint, is_agent_name
 from scp.model.text import decode
 from scp.sessions.view import View, current_view
@@ -78,13 +78,15 @@ class Folders:
         )
         top = self.place("")
         found = sorted(path for path in top.glob(f"{folder}/[!.]*") if path.is_file())
-        return [self.filed(path.relative_to(top).as_posix()) for path in found]
+        skim = shelf in (ARCHIVE, APPROVED, ARCHIVED)
+        return [self.filed(path.relative_to(top).as_posix(), skim=skim) for path in found]
 
-    def filed(self, path: str) -> Filed:
+    def filed(self, path: str, *, skim: bool = False) -> Filed:
         name = self.name(path)
         try:
             with reporting("read", name), self.place(path).open("rb") as file:
-                savepoint = self.own(read_savepoint(file.read(MOST_BYTES + 1), name), name)
+                data = file.read(MOST_BYTES + 1)
+            savepoint = self.own((skimmed(data) if skim else None) or read_savepoint(data, name), name)
         except ScpError as error:
             return Filed(path, problem=error)
         if (owner := Filed(path).owner) not in (None, savepoint.agent):

@@ -53,6 +53,9 @@ def preview(
     is_recorded = common is not None and state_hash(savepoint.state) == common.entry.state_hash
     if not is_recorded:
         savepoint = _without_claims(savepoint, [view.state, *([common.state] if common else [])])
+    forked: dict[str, str] = {}
+    if common and not is_recorded and operation != "absorb":
+        savepoint, forked = drafts.in_our_ids(now, savepoint, common.state)
     if operation == "absorb":
         rebased = drafts.absorbing(now, savepoint, common.state if common else None)
     else:
@@ -69,7 +72,7 @@ def preview(
     route = Route(operation, agent, dry_run=True)
     submission = Submission(draft, route, view.base, facts=Facts(findings=findings), fingerprint=mark[:32])
     result = submit(workspace, submission)
-    result = result.model_copy(update={"renamed": rebased.renamed}) if result.changes else result
+    result = result.model_copy(update={"renamed": forked | rebased.renamed}) if result.changes else result
     since = diff(savepoint.state, view.state) if operation == "diff" else []
     return Preview(mark[:SHORT_HASH], operation, candidate, submission, result, since)
 
