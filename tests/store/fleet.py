@@ -1,0 +1,103 @@
+"""Clients in processes of their own, each with its own connection, all let go at one moment."""
+
+import multiprocessing
+import os
+import time
+import traceback
+from contextlib import contextmanager
+
+from scp import Project
+from scp.errors import StoreError
+from tests.kit import LIBRARY, decision, reply
+
+_PATIENCE = 900
+context = multiprocessing.get_context("forkserver")
+# Imported once, and not by each client.
+context.set_forkserver_preload(
+    [
+        *("pytest", __name__, "scp.store.sql.opening", "scp.retrieval.search", "tomlkit", "psycopg"),
+        *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite", "alembic.script"),
+    ]
+)
+
+
+@contextmanager
+def running(work, clients, *arguments):
+    """Runs `work(number, barrier, *arguments)` in each. The list that it yields gets the results at the end."""
+    barrier, answers, results = context.Barrier(clients), context.Queue(), []
+    common = (dict(os.environ), work, barrier, answers, arguments)
+    processes = [context.Process(target=_client, args=(n, *common)) for n in range(clients)]
+    try:
+        for process in processes:
+            process.start()
+        yield results
+        for _ in processes:
+            failure, result = answers.get(timeout=_PATIENCE)
+            assert failure is None, failure
+            results.append(result)
+    finally:
+        for process in filter(lambda process: process.pid, processes):
+            process.kill()
+            process.join()
+
+
+def _client(number, environment, work, barrier, answers, arguments):
+    os.environ.update(environment)
+    try:
+        answers.put((None, work(number, barrier, *arguments)))
+    except BaseException:
+        answers.put((traceback.format_exc(), None))
+
+
+def decide(number, barrier, location, name, closes, retrying=False):
+    """Every session starts from one version and asks for D3. Returns (text, ID, status) for each."""
+    project = Project.open(location, name=name)
+    sessions = [project.start() for _ in range(closes)]
+    barrier.wait(_PATIENCE)
+    outcomes = []
+    for turn, session in enumerate(sessions):
+        text = f"Choice {turn} of client {number}"
+        result = _close(session, reply({"new_decisions": [decision(text, id="D3")]}), retrying)
+        outcomes.append((text, result.renamed.get("D3", "D3"), result.status))
+    return outcomes
+
+
+def start_project(number, barrier, location, one_name):
+    barrier.wait(_PATIENCE)
+    try:
+        return Project.init(location, LIBRARY, name=one_name or f"project-{number}").state.version
+    except Exception as error:
+        return getattr(error, "code", None) or repr(error)
+
+
+def hold_the_lock(location, name, holding):
+    from scp.store.opening import open_store
+
+    with open_store(location, name).locked():
+        holding.set()
+        time.sleep(_PATIENCE)
+
+
+def _close(session, text, retrying):
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return session.close(text)
+        except StoreError:
+            if not retrying or time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def assert_nothing_lost(place, results, expected):
+    """Each acknowledged decision is there once, under the ID that its client was told, in a sound journal."""
+    from scp.store import history
+
+    store = place.store()
+    head = store.load()
+    told = {name: text for outcomes in results for text, name, _ in outcomes}
+    assert len(told) == expected
+    assert {item["id"]: item["summary"] for item in head.state["decisions"][2:]} == told
+    assert head.version == LIBRARY["version"] + expected
+    assert history.replay(store.chain(head.entry.hash)) == head.state
+    assert head.notices == ()
