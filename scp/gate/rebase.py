@@ -10,6 +10,7 @@ from scp.gate.settle import Side, settled, settled_finding
 from scp.model import sections as s
 from scp.model.canonical import Doc, canonical, same
 from scp.model.change import Change
+from scp.model.decision import Record
 from scp.model.draft import Draft
 from scp.model.finding import Finding
 from scp.model.ids import IdPool, Retired, is_retired
@@ -38,11 +39,12 @@ def rebase(
     retired: Retired,
     former: Callable[[str], Doc | None],
     *,
+    recorded: Callable[[str], Record | None] = lambda _: None,
     known: Mapping[str, str] | None = None,
     reserved: Collection[str] = (),
     keep: Side | None = None,
 ) -> Rebased:
-    """`former` gives the item that a retired ID last named.
+    """`former` gives the item that a retired ID last named, and `recorded` a decision's record at the head.
 
     A draft from another branch brings the rest: `known` says what the items that it builds on are called at
     the head, `reserved` IDs are not handed out, and `keep` names the side that wins a conflict.
@@ -53,13 +55,15 @@ def rebase(
     for name in [*known, *reserved, *(change.id for change in draft.changes if change.kind == "added")]:
         pool.reserve(name)
     fresh = [change for change in draft.changes if change.kind == "added" and change.key not in known]
-    renamed = _renames(fresh, pool, retired, former, index)
+    renamed = _renames(
+        fresh, pool, retired, former, index, lambda name: _is_made(name, draft, index, recorded)
+    )
     moved = {old: new for old, new in known.items() if old != new}
     draft = translated(renumbered(draft, renamed), moved, index.holds)
     if keep == "branch" and (gone := [change for change in draft.changes if index.has_lost(change)]):
         conflicts = [_conflict(change, change.section, _ABSENT) for change in gone]
         changes = [_as_new(change) if change in gone else change for change in draft.changes]
-        again = _renames([_as_new(change) for change in gone], pool, retired, former, index)
+        again = _renames([_as_new(change) for change in gone], pool, retired, former, index, lambda _: False)
         draft, renamed = renumbered(draft.model_copy(update={"changes": changes}), again), renamed | again
     fitted, clashes = [], []
     for change in draft.changes:
@@ -76,6 +80,9 @@ def rebase(
         return Rebased(
             settled(kept, draft, clashes, head, keep), renamed, [settled_finding(f, keep) for f in conflicts]
         )
+    if any(change.section == s.DECISIONS for change in clashes):
+        # The conflict says it all; the record's claim to supersede would be reported a second time.
+        kept = settled(kept, draft, clashes, head, "trunk")
     return Rebased(kept, renamed, conflicts)
 
 
@@ -122,6 +129,11 @@ class _Index:
         """Whether the head has the item just as the change found it."""
         return _equal(self.locate(change)[1], change.before)
 
+    def has_outcome(self, change: Change) -> bool:
+        if change.kind == "removed":
+            return self.locate(change)[1] is _ABSENT
+        return _equal(self.locate(_as_new(change))[1], change.after)
+
     def has_lost(self, change: Change) -> bool:
         """Whether the change rewrites an item that the head no longer has."""
         if change.kind in ("added", "removed") or change.only_reorders or change.section == s.DECISIONS:
@@ -131,19 +143,34 @@ class _Index:
 
 
 def _renames(
-    added: list[Change], ids: IdPool, retired: Retired, former: Callable[[str], Doc | None], index: _Index
+    added: list[Change],
+    ids: IdPool,
+    retired: Retired,
+    former: Callable[[str], Doc | None],
+    index: _Index,
+    is_made: Callable[[str], bool],
 ) -> dict[str, str]:
     renamed = {}
     for change in filter(lambda change: change.id, added):
         section, holder = index.locate(change)
         if holder is not _ABSENT:
             is_taken = section != change.section or not same(holder, change.after)
+            is_taken = is_taken or (section == s.DECISIONS and not is_made(change.key))
         else:
             last = former(change.key) if is_retired(retired, change.key) else change.after
             is_taken = last is None or s.text_of(last) != s.text_of(change.after)
         if is_taken:
             renamed[change.key] = ids.take(change.key[0])
     return renamed
+
+
+def _is_made(name: str, draft: Draft, index: _Index, recorded: Callable[[str], Record | None]) -> bool:
+    """Whether the head has this very decision: with the same record, and with all that may rest on it."""
+    own, other = next((record for record in draft.records if record.id == name), None), recorded(name)
+    if own and other and own != other.model_copy(update={"date": own.date}):
+        return False
+    protected = (change for change in draft.changes if change.section in (s.INVARIANTS, *s.CONSTRAINING))
+    return all(index.has_outcome(change) for change in protected)
 
 
 def _fitted(change: Change, section: str, current: Any, index: _Index, keep: Side | None) -> list[Change]:

@@ -10,9 +10,9 @@ from scp.render.prompt import repair_prompt
 from scp.sessions.deferring import Branch, branch_of
 from scp.sessions.entries import accepted_fields, proposed_fields
 from scp.sessions.gating import Verdict, gate
-from scp.sessions.hand_edits import blocked_by, hand_edit
 from scp.sessions.repeats import earlier_result
 from scp.sessions.submission import Submission
+from scp.sessions.view import blocked_by, hand_edit
 from scp.sessions.workspace import Workspace
 from scp.store.protocol import Head
 

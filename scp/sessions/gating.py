@@ -8,6 +8,7 @@ from scp.gate.judge import judge, needs_approval
 from scp.gate.rebase import Rebased, rebase
 from scp.gate.review import Review
 from scp.model.canonical import Doc, strings
+from scp.model.decision import Record
 from scp.model.draft import Draft
 from scp.model.entry import Origin
 from scp.model.finding import Finding, has_errors
@@ -46,6 +47,7 @@ def rebased_on(store: Past, head: Head, submission: Submission) -> Rebased:
         head.state,
         head.entry.retired,
         partial(_former, store, head),
+        recorded=partial(_record, store, head),
         known=known,
         reserved=submission.reserved,
         keep=submission.keep,
@@ -75,6 +77,11 @@ def gate(store: Past, config: Config, head: Head, submission: Submission) -> Ver
 def _former(store: Past, head: Head, item_id: str) -> Doc | None:
     changes = (change for entry in recent(store, head, f'"{item_id}"') for change in entry.changes)
     return next((c.before for c in changes if c.kind == "removed" and c.id == item_id), None)
+
+
+def _record(store: Past, head: Head, name: str) -> Record | None:
+    records = (record for entry in recent(store, head, f'"{name}"') for record in entry.records)
+    return next((record for record in records if record.id == name), None)
 
 
 def _built_on(draft: Draft) -> list[str]:

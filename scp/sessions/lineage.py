@@ -141,6 +141,7 @@ def provisional(head: Head, step: Step) -> Head:
     seen = {
         "retired": retire(head.entry.retired, [change.key for change in removed]),
         "changes": [*removed, *head.entry.changes],
+        "records": [*step.draft.records, *head.entry.records],
         "merged": [*head.entry.merged, {**step.about, "ids": step.ids}],
     }
     return Head(head.entry.model_copy(update=seen), apply(head.state, step.draft.changes))

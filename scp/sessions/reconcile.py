@@ -7,8 +7,8 @@ from scp.model.decision import NewDecision
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.sessions.commit import submit
-from scp.sessions.hand_edits import hand_edit
 from scp.sessions.submission import Route
+from scp.sessions.view import hand_edit
 from scp.sessions.workspace import Workspace
 from scp.store.files import FileStore
 from scp.store.state_file import STATE_FILE

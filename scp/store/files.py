@@ -98,7 +98,7 @@ class FileStore:
         if [self._tip.find().hash] != head.entry.parents[:1]:
             raise StoreError(f"{JOURNAL_FILE} changed while the proposal was gated.", fix="Try again.")
         self._tip.append(head.entry)
-        return self._publish(head, everything=False)
+        return self._publish(head, everything=self._unrendered.exists())
 
     def settle(self, journal: bytes, head: Head) -> list[Finding]:
         """Commit a merge, under the lock: put a journal that ends in `head` in place, then write every file."""
@@ -175,6 +175,10 @@ class FileStore:
             self.journal.cut(tip.torn)
             notices.append(_recovered(f"An unfinished last line was dropped from {JOURNAL_FILE}."))
         if document is not None and state_hash(document) != base.entry.state_hash:
+            if can_write and base.entry.hash != tip.hash:
+                # The writer that was recording this edit may have died among the pages.
+                with suppress(OSError):
+                    self._unrendered.touch()
             return replace(head, edit=HandEdit(document, base.state), notices=tuple(notices))
         is_behind = document is None or document.get("head") != tip.hash
         if is_behind:

@@ -17,6 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from scp import Project
 from scp.model import sections as s
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.command import merge
 from scp.sessions.revert import revert
 from scp.sessions.submission import Route
@@ -139,7 +140,7 @@ class Histories(RuleBasedStateMachine):
         )
         commit_all(self.root)
         git(self.root, "merge", "--no-commit", how, other, check=False)
-        result = merge(self.workspace, Route("merge"))
+        result = merge(self.workspace, Choices())
         assert result.status in ("applied", "unchanged"), result.findings
         assert git(self.root, "ls-files", "--unmerged") == ""
         commit_all(self.root)

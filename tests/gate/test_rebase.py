@@ -88,6 +88,14 @@ def test_the_same_change_from_both_is_no_conflict(race):
     assert race(patch(*same), patch(*same, changelog=["Me too"])).status == "unchanged"
 
 
+@pytest.mark.parametrize(("context", "decisions"), [("Members asked.", 3), ("The council asked.", 4)])
+def test_two_decisions_are_one_only_if_their_whole_records_agree(project, race, context, decisions):
+    race(
+        {"new_decisions": [decision()]}, {"new_decisions": [decision(context=context)], "changelog": ["Too"]}
+    )
+    assert len(project.state.decisions) == decisions
+
+
 def test_an_id_that_came_and_went_meanwhile_is_not_used_again(project):
     late = project.start()
     project.propose(patch(add("/risks/-", "Rain")))

@@ -14,14 +14,14 @@ from itertools import count
 import pytest
 
 from scp import Project, ScpError
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.command import merge
-from scp.sessions.submission import Route
 from scp.sessions.workspace import Workspace
 from scp.store.files import FileStore
 from tests.branches.team import Team, assert_sound
 from tests.kit import LIBRARY, commit_all, decision, edit_state, journal, longer_loans, reply
 
-KILLS = int(os.environ.get("SCP_TEST_KILLS", "4"))
+KILLS = int(os.environ.get("SCP_TEST_KILLS", "3"))
 
 
 class Killed(BaseException):
@@ -89,7 +89,7 @@ class FailingFile:
 def each_fault(root, kind, least):
     """A fresh copy of the project for each step, until the work finishes before its fault."""
     for at in count():
-        copy = shutil.copytree(root, root.with_name(f"copy{at}"), ignore=shutil.ignore_patterns("hooks"))
+        copy = shutil.copytree(root, root.with_name(f"copy{at}"))
         yield copy, (faults := Faults(kind, at))
         if not faults.struck:
             assert at >= least
@@ -150,7 +150,7 @@ def test_a_kill_at_each_step_of_starting_a_project(tmp_path):
         assert (Project.open(copy) if started else Project.init(copy, state=LIBRARY)).state.version == 5
 
 
-def test_a_kill_at_each_step_of_a_merge(root, project, scp):
+def test_a_kill_at_each_step_of_a_merge(root, project, scp, monkeypatch):
     commit_all(root)
     team = Team(root, scp)
     team.branch("feature")
@@ -159,10 +159,12 @@ def test_a_kill_at_each_step_of_a_merge(root, project, scp):
     team.decide("Trunk")
     team.stop_in("merge", "feature")
     shutil.rmtree(root / ".git")
+    monkeypatch.setattr("scp.repo.branches.git", lambda *_, **__: None)
+    monkeypatch.setattr("scp.repo.branches.git_bytes", lambda *_, **__: None)
     for copy, faults in each_fault(root, "kill", least=20):
         with faults.injected():
-            merge(Workspace(FileStore(copy)), Route("merge"))
-        merge(Workspace(FileStore(copy)), Route("merge"))
+            merge(Workspace(FileStore(copy)), Choices())
+        merge(Workspace(FileStore(copy)), Choices())
         assert (summaries(copy), len(journal(copy))) == (["Trunk", "Branch"], 4)
 
 

@@ -4,12 +4,14 @@ deferred proposals that have reached the trunk. IDs that the trunk has published
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from scp.cli.inputs import can_ask, confirm, workspace_of
 from scp.cli.output import Output, show
 from scp.cli.receipt import receipt
 from scp.cli.writing import add_write_options, route_of
 from scp.model.entry import Approval
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.command import merge
 
 
@@ -26,18 +28,24 @@ def configure(parser: ArgumentParser) -> None:
         type=str.lower,
         help="the side that wins where both changed one item",
     )
+    parser.add_argument(
+        "--sign", type=Path, metavar="KEY", help="sign the approval that the merge needs with this SSH key"
+    )
     add_write_options(parser)
 
 
 def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
-    route = route_of(args, workspace, "merge")
-    result = merge(workspace, route, keep=args.keep, revision=args.revision)
+    choices = Choices(
+        args.keep, args.revision, route_of(args, workspace, "merge").approval, args.sign, args.dry_run
+    )
+    result = merge(workspace, choices)
     if result.status == "pending" and not args.dry_run and can_ask(args):
         show(receipt(result).text, sys.stderr, coloured=True)
         if confirm("Approve this?"):
-            route = replace(route, approval=Approval(by=workspace.author, how="terminal"))
-            result = merge(workspace, route, keep=args.keep, revision=args.revision)
+            result = merge(
+                workspace, replace(choices, approval=Approval(by=workspace.author, how="terminal"))
+            )
     # Nothing waits in a file here, so the way to approve is shown instead of an ID.
     output = receipt(result)
     return replace(

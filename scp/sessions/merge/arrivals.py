@@ -4,27 +4,25 @@ from dataclasses import replace
 
 from scp.gate.diff import diff
 from scp.gate.settle import Side
-from scp.model.entry import Pending
+from scp.model.entry import Approval, Pending
 from scp.model.finding import Finding
 from scp.model.result import Outcome, Result
 from scp.sessions.commit import record_refusal, submit
 from scp.sessions.deferring import overlaid
-from scp.sessions.gating import Verdict
 from scp.sessions.lineage import about
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.settling import explained
-from scp.sessions.submission import Route, Submission
+from scp.sessions.submission import Submission
 from scp.sessions.workspace import Workspace
 from scp.store.files import FileStore
 from scp.store.protocol import Head
 
 
-def apply_arrivals(
-    workspace: Workspace, store: FileStore, head: Head, route: Route, keep: Side | None
-) -> Result:
+def apply_arrivals(workspace: Workspace, store: FileStore, head: Head, choices: Choices) -> Result:
     """One that does not pass is held, with those that follow it. It stops no other branch's work."""
     waiting = store.deferred(head)
-    if route.dry_run:
-        return _foreseen(store, head, waiting, route, keep)
+    if choices.dry_run:
+        return _foreseen(store, head, waiting, choices)
     held: dict[str, Outcome] = {}
     findings, renamed = [], {}
     for proposal in waiting:
@@ -33,7 +31,7 @@ def apply_arrivals(
             message = f"{proposal.id} waits for {ahead[0]}, which it follows."
             findings.append(Finding(code="deferred_held", severity="warning", message=message))
             continue
-        result = _apply(workspace, proposal, route, keep)
+        result = _apply(workspace, head.entry.project, proposal, choices)
         findings += _explained(proposal, result.findings, result.status == "pending")
         if result.status in ("rejected", "pending"):
             held[proposal.id] = result.status
@@ -46,33 +44,33 @@ def apply_arrivals(
     )
 
 
-def _apply(workspace: Workspace, proposal: Pending, route: Route, keep: Side | None) -> Result:
+def _apply(workspace: Workspace, project: str, proposal: Pending, choices: Choices) -> Result:
     if proposal.refusal:
         own = {"format", "id", "time", "author", "agent", "via", "session", "usage", "refusal"}
         fields = {name: value for name, value in proposal.stored().items() if name in own}
         head, warnings = record_refusal(workspace, fields, has_arrived=True)
         return Result(status="applied", version=head.version, findings=warnings)
-    submission = replace(Submission.of(proposal, proposal.approval), has_arrived=True)
+    submission = _arriving(proposal, proposal.approval)
     result = submit(workspace, submission)
-    if result.status == "rejected" and keep:
+    if result.status == "rejected" and choices.keep:
         # An approval covers what the person saw, and not the overruling of the trunk.
-        approval = proposal.approval if keep == "trunk" else None
-        submission = replace(submission, keep=keep, route=replace(submission.route, approval=approval))
-        result = submit(workspace, submission)
-    if result.status == "pending" and route.approval:
-        result = submit(
-            workspace, replace(submission, route=replace(submission.route, approval=route.approval))
-        )
+        approval = proposal.approval if choices.keep == "trunk" else None
+        result = submit(workspace, submission := _arriving(proposal, approval, choices.keep))
+    if result.status == "pending" and (approval := choices.approving(project, proposal.id, result.changes)):
+        result = submit(workspace, _arriving(proposal, approval, submission.keep))
     return result
 
 
-def _foreseen(
-    store: FileStore, head: Head, waiting: list[Pending], route: Route, keep: Side | None
-) -> Result:
+def _arriving(proposal: Pending, approval: Approval | None, keep: Side | None = None) -> Submission:
+    return replace(Submission.of(proposal, approval), has_arrived=True, keep=keep)
+
+
+def _foreseen(store: FileStore, head: Head, waiting: list[Pending], choices: Choices) -> Result:
     waiting = [
-        proposal.model_copy(update={"approval": proposal.approval or route.approval}) for proposal in waiting
+        proposal.model_copy(update={"approval": proposal.approval or choices.approval})
+        for proposal in waiting
     ]
-    branch, verdicts = overlaid(store, store.config(), head, waiting, keep)
+    branch, verdicts = overlaid(store, store.config(), head, waiting, choices.keep)
     landing = {step.id for step in branch.steps}
     held: dict[str, Outcome] = {}
     findings = []
@@ -87,7 +85,7 @@ def _foreseen(
 
 
 def _explained(proposal: Pending, findings: list[Finding], lacks_approval: bool) -> list[Finding]:
-    found = explained(about(proposal), Verdict(proposal.draft, {}, findings), lacks_approval)
+    found = explained(about(proposal), findings, lacks_approval)
     fix = f"Drop it with `scp reject {proposal.id}`, and propose it again in a form that passes."
     found = [
         f.model_copy(update={"fix": fix}) if f.severity == "error" and f.code != "conflict" else f

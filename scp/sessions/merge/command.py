@@ -6,17 +6,16 @@ from scp import events
 from scp.config.load import Config
 from scp.errors import DamagedError
 from scp.gate.diff import diff
-from scp.gate.settle import Side
 from scp.model.finding import Finding, has_errors
 from scp.model.result import Result
 from scp.repo import branches
 from scp.sessions.lineage import steps_of
 from scp.sessions.merge import worktree
 from scp.sessions.merge.arrivals import apply_arrivals, as_warnings
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.gathering import Pick, gather
 from scp.sessions.merge.joining import Join
 from scp.sessions.merge.ordering import in_merge_order
-from scp.sessions.submission import Route
 from scp.sessions.workspace import Workspace
 from scp.store import history
 from scp.store.disk import read_file
@@ -27,44 +26,34 @@ from scp.store.protocol import Head
 from scp.store.state_file import STATE_FILE
 
 
-def merge(
-    workspace: Workspace, route: Route, *, keep: Side | None = None, revision: str | None = None
-) -> Result:
-    """`keep` names the side that wins a conflict. `revision` is a commit whose entries the journal has lost."""
+def merge(workspace: Workspace, choices: Choices) -> Result:
     store = workspace.store
     if not isinstance(store, FileStore):
         # A database has one line of versions for all branches.
-        return Result(status="unchanged", version=store.load().version, dry_run=route.dry_run)
+        return Result(status="unchanged", version=store.load().version, dry_run=choices.dry_run)
     with store.locked():
         config, operation = store.config(), branches.operation(store.root, STATE_FILE)
-        result, head = _settle_fork(workspace, store, route, keep, operation, revision)
-        if head is not None:
-            if not route.dry_run:
-                worktree.drop_settled(store, head)
-            if _takes_arrivals(store, config):
-                result = _combined(result, apply_arrivals(workspace, store, head, route, keep))
-        if head is not None:
-            result = _tell_git(store, operation, route, result)
+        result, head = _settle_fork(workspace, store, choices, operation)
+        if head and _takes_arrivals(store, config):
+            result = _combined(result, apply_arrivals(workspace, store, head, choices))
+        if head and not choices.dry_run:
+            worktree.drop_settled(store, head)
+            result = _tell_git(store, operation, result)
     events.emit(f"merge.{result.status}", version=result.version)
     return result.model_copy(
-        update={"findings": list(dict.fromkeys(result.findings)), "dry_run": route.dry_run}
+        update={"findings": list(dict.fromkeys(result.findings)), "dry_run": choices.dry_run}
     )
 
 
 def _settle_fork(
-    workspace: Workspace,
-    store: FileStore,
-    route: Route,
-    keep: Side | None,
-    operation: branches.Operation,
-    revision: str | None,
+    workspace: Workspace, store: FileStore, choices: Choices, operation: branches.Operation
 ) -> tuple[Result, Head | None]:
     """The result, and the head if the files on disk now hold one."""
     config, data = store.config(), read_file(store.root, JOURNAL_FILE) or b""
-    gathered = gather(store.root, data, operation, revision)
+    gathered = gather(store.root, data, operation, choices.revision)
     graph = gathered.graph
     edits = worktree.hand_edits(store, graph)
-    join = Join(workspace, config, graph, route, keep)
+    join = Join(workspace, config, graph, choices)
     start, head = _join_all(join, store, gathered.pick)
     if has_errors(join.findings):
         return Result(status="rejected", version=start.version, findings=join.findings), None
@@ -72,21 +61,21 @@ def _settle_fork(
     found = Result(
         status="applied", version=start.version, findings=join.findings, changes=changes, renamed=join.renamed
     )
-    if join.waits and route.approval is None:
+    if join.waits and choices.approval is None:
         return found.model_copy(update={"status": "pending"}), None
-    is_same_journal = graph.data().split() == data.split()
+    is_same_journal = graph.data().split() == data.removesuffix(graph.torn).split()
     if is_same_journal and not operation.next_step and (sound := _sound_head(store)):
         return Result(status="unchanged", version=sound.version, findings=list(sound.notices)), sound
-    findings = [*join.findings, *gathered.findings]
-    if not route.dry_run:
+    findings = [*join.findings, *gathered.notices()]
+    if not choices.dry_run:
         findings += worktree.set_aside(store, edits, graph.torn)
-        findings += store.settle(data if is_same_journal else graph.data(), head)
+        findings += store.settle(data if is_same_journal and not graph.torn else graph.data(), head)
     outcome = {
         "status": "unchanged" if head is start else "applied",
-        "version": start.version if route.dry_run else head.version,
+        "version": start.version if choices.dry_run else head.version,
         "findings": findings,
     }
-    return found.model_copy(update=outcome), None if route.dry_run else head
+    return found.model_copy(update=outcome), None if choices.dry_run else head
 
 
 def _join_all(join: Join, store: FileStore, pick: Pick | None) -> tuple[Head, Head]:
@@ -102,9 +91,8 @@ def _join_all(join: Join, store: FileStore, pick: Pick | None) -> tuple[Head, He
             steps = join.rebased(start, theirs, lambda step: step.id not in earlier, ours)
             steps = [step for step in steps if "left_out" not in step.about]
             graph.drop(strays - graph.ancestors(own))
-            return start, join.commit(start, steps, None) if steps and not has_errors(
-                join.findings
-            ) else start
+            lands = steps and not has_errors(join.findings)
+            return start, join.commit(start, steps, None) if lands else start
     first, *others = in_merge_order(store.root, join.config.settings.trunk, graph)
     head = start = _head(graph, first)
     for tip in others:
@@ -149,8 +137,8 @@ def _combined(joined: Result, arrived: Result) -> Result:
     return joined.model_copy(update={**both, "version": arrived.version, "findings": as_warnings(findings)})
 
 
-def _tell_git(store: FileStore, operation: branches.Operation, route: Route, result: Result) -> Result:
-    if route.dry_run or not (operation.next_step or branches.unmerged(store.root)):
+def _tell_git(store: FileStore, operation: branches.Operation, result: Result) -> Result:
+    if not (operation.next_step or branches.unmerged(store.root)):
         return result
     message = "The project's files are settled and staged."
     step = f"Settle any other conflict, then run `{operation.next_step or 'git commit'}`."

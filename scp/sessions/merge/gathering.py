@@ -28,7 +28,16 @@ class Pick:
 class Gathered:
     graph: Graph
     pick: Pick | None
-    findings: list[Finding]
+    restored: list[str]
+
+    def notices(self) -> list[Finding]:
+        number = sum(name in self.graph for name in self.restored)
+        message = f"The journal lacked {count(number, 'line')} that git has, now put back."
+        return (
+            [Finding(code="lines_restored", severity="info", message=message, file=JOURNAL_FILE)]
+            if number
+            else []
+        )
 
 
 def gather(root: Path, data: bytes, operation: branches.Operation, revision: str | None) -> Gathered:
@@ -55,19 +64,13 @@ def gather(root: Path, data: bytes, operation: branches.Operation, revision: str
         restored += found
     if not graph.parents:
         raise DamagedError(f"{JOURNAL_FILE} holds no entry.", fix=RESTORE, file=JOURNAL_FILE)
-    message = f"The journal lacked {count(len(restored), 'line')} that git has, now put back."
-    notice = Finding(code="lines_restored", severity="info", message=message, file=JOURNAL_FILE)
-    return Gathered(graph, _pick(root, graph, operation), [notice] if restored else [])
+    return Gathered(graph, _pick(root, graph, operation), restored)
 
 
 def journal_at(root: Path, revision: str) -> list[bytes]:
     return [
         line.strip(PADDING) for line in (branches.file_at(root, revision, JOURNAL_FILE) or b"").split(b"\n")
     ]
-
-
-def first_parents(lines: list[bytes]) -> dict[str, str | None]:
-    return dict(filter(None, map(links_of, lines)))
 
 
 def _commit(root: Path, revision: str) -> str:
@@ -97,7 +100,7 @@ def _pick(root: Path, graph: Graph, operation: branches.Operation) -> Pick | Non
     base, end = (_head_at(root, revision) for revision in (operation.picked_from, operation.incoming[0]))
     if base not in graph or end not in graph:
         return None
-    return Pick(base, end, set(first_parents(journal_at(root, "HEAD"))))
+    return Pick(base, end, {links[0] for links in map(links_of, journal_at(root, "HEAD")) if links})
 
 
 def _head_at(root: Path, revision: str) -> str:

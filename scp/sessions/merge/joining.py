@@ -4,24 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scp.config.load import Config
-from scp.gate.diff import diff
+from scp.errors import DamagedError
 from scp.gate.review import Facts
-from scp.gate.settle import Side
-from scp.model import sections as s
-from scp.model.canonical import Doc
 from scp.model.draft import Draft
 from scp.model.entry import Origin
 from scp.model.finding import Finding, has_errors
-from scp.model.replay import apply
 from scp.model.shape import is_well_formed
-from scp.model.state import Check
 from scp.sessions.entries import next_head, proposed_fields
 from scp.sessions.gating import Verdict, gate
 from scp.sessions.lineage import Step, approved, id_at, new_ids, provisional, steps_of
+from scp.sessions.merge.choices import Choices
 from scp.sessions.merge.settling import explained, passing_part
+from scp.sessions.merge.squashing import as_one
 from scp.sessions.submission import Route, Submission
 from scp.sessions.workspace import Workspace
 from scp.store.graph import Graph
+from scp.store.history import RESTORE
 from scp.store.protocol import Head
 
 
@@ -32,8 +30,7 @@ class Join:
     workspace: Workspace
     config: Config
     graph: Graph
-    route: Route
-    keep: Side | None
+    choices: Choices
     findings: list[Finding] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
     waits: bool = False
@@ -60,7 +57,12 @@ class Join:
                 route = Route(str(step.about.get("via")), step.about.get("agent"))
                 facts = Facts(imported=route.via == "import", findings=quarrel)
                 submission = Submission(
-                    step.draft, route, facts=facts, borrowed=borrowed, reserved=reserved, keep=self.keep
+                    step.draft,
+                    route,
+                    facts=facts,
+                    borrowed=borrowed,
+                    reserved=reserved,
+                    keep=self.choices.keep,
                 )
                 landed.append(self._land(head, step, submission))
                 head = provisional(head, landed[-1])
@@ -74,7 +76,7 @@ class Join:
 
     def commit(self, head: Head, steps: list[Step], tip: str | None) -> Head:
         """Add the merge entry. With no `tip`, the other side's entries stay out of the journal."""
-        whole = _as_one(head.state, steps)
+        whole = as_one(head.state, steps)
         facts = Facts(imported=any(step.about.get("via") == "import" for step in steps))
         submission = Submission(whole, Route("merge"), head.entry.hash, facts=facts)
         verdict = gate(self.graph, self.config, head, submission)
@@ -92,8 +94,8 @@ class Join:
         arrived = set(new_ids(whole))
         if renamed := {old: new for old, new in self.renamed.items() if new in arrived}:
             fields["renamed"] = renamed
-        if self.waits and self.route.approval:
-            fields["approval"] = self.route.approval.stored()
+        if self.waits and self.choices.approval:
+            fields["approval"] = self.choices.approval.stored()
         head = next_head(head, fields, whole, also_follows=tip)
         self.graph.add(head.entry)
         return head
@@ -101,84 +103,51 @@ class Join:
     def _quarrel(self, step: Step, own: Step | None) -> list[Finding] | None:
         """None if the trunk has settled this very proposal, and its word stands."""
         if not all(map(is_well_formed, step.draft.changes)):
-            return [Finding(code="schema", message="The proposal holds a malformed change.")]
+            raise DamagedError(f"The journal's entry for {step.id} holds a malformed change.", fix=RESTORE)
         if own is None:
             return []
         if ("refusal" in own.about) == ("refusal" in step.about):
             return None
         if "refusal" in step.about:
             message = f"The branch refused {step.id}, which the trunk has applied. It stays applied."
+            fix = "`scp revert` undoes it."
             self.findings.append(
-                Finding(
-                    code="conflict_settled",
-                    severity="warning",
-                    message=message,
-                    fix="`scp revert` undoes it.",
-                )
+                Finding(code="conflict_settled", severity="warning", message=message, fix=fix)
             )
             return None
-        if self.keep is None:
-            return [
-                Finding(
-                    code="conflict", message="The trunk refused this proposal, and the branch approved it."
-                )
-            ]
-        return [] if self.keep == "branch" else None
+        if self.choices.keep is None:
+            message = "The trunk (-) refused this proposal, and the branch (+) approved it."
+            return [Finding(code="conflict", message=message)]
+        return [] if self.choices.keep == "branch" else None
 
     def _land(self, head: Head, step: Step, submission: Submission) -> Step:
         verdict, about = gate(self.graph, self.config, head, submission), step.about
-        if verdict.rejected and self.keep == "trunk":
+        if verdict.rejected and self.choices.keep == "trunk":
             verdict = passing_part(self.graph, self.config, head, submission, verdict)
-        self.findings += explained(
-            step.about, verdict, self._needs_approval(step, verdict) and not self.route.approval
-        )
-        if self._needs_approval(step, verdict):
-            self.waits = True
-            about = about | (approved(self.route.approval, verdict.draft) if self.route.approval else {})
+        waits = self._needs_approval(step, verdict)
+        self.waits |= waits
+        self.findings += explained(about, verdict.findings, waits and not self.choices.approval)
+        if waits and (approval := self.choices.approving(head.entry.project, step.id, verdict.draft.changes)):
+            about = about | approved(approval, verdict.draft)
         if any(finding.code == "left_out" and not finding.path for finding in verdict.findings):
             return Step({**about, "left_out": True}, Draft(), {})
         self.renamed |= verdict.renamed
-        ids = {
-            own: verdict.renamed.get(here)
-            or (here in submission.borrowed and id_at(self.graph, head, submission.borrowed[here]))
-            or here
-            for own, here in step.ids.items()
+        earlier = {
+            name: id_at(self.graph, head, submission.borrowed[name])
+            for name in step.ids.values()
+            if name in submission.borrowed
         }
+        ids = {own: verdict.renamed.get(name) or earlier.get(name) or name for own, name in step.ids.items()}
         back = {old: new for old, new in verdict.renamed.items() if old not in step.ids.values()}
         return Step(about, verdict.draft, back | ids)
 
     def _needs_approval(self, step: Step, verdict: Verdict) -> bool:
         """An approval covers what the person saw, and not the overruling of the trunk."""
-        overrules = self.keep == "branch" and any(f.code == "conflict_settled" for f in verdict.findings)
+        overrules = self.choices.keep == "branch" and any(
+            f.code == "conflict_settled" for f in verdict.findings
+        )
         return (
             verdict.waits
             and not has_errors(verdict.findings)
             and (overrules or not step.about.get("approval"))
         )
-
-
-def _as_one(before: Doc, steps: list[Step]) -> Draft:
-    """The steps as one draft. Of several requests for an invariant the last stands, quoting the trunk's text."""
-    after = before
-    for step in steps:
-        after = apply(after, step.draft.changes)
-    changes = diff(before, after)
-    asked = {request.invariant_id: request for step in steps for request in step.draft.requests}
-    requests = [
-        asked[change.key].model_copy(
-            update={
-                "current_text": change.before and change.before["text"],
-                "proposed_checks": _checks(change.before, change.after),
-            }
-        )
-        for change in changes
-        if change.section == s.INVARIANTS and change.key in asked and not change.only_reorders
-    ]
-    records = {record.id: record for step in steps for record in step.draft.records}
-    notes = [note for step in steps for note in step.draft.notes]
-    return Draft(changes=changes, records=list(records.values()), requests=requests, notes=notes)
-
-
-def _checks(before: Doc | None, after: Doc | None) -> list[Check] | None:
-    old, new = ((side or {}).get("checks", []) for side in (before, after))
-    return None if after is None or old == new else [Check.model_validate(check) for check in new]

@@ -19,11 +19,11 @@ _APPROVE = "A person confirms at a terminal, or runs the same `scp merge` with -
 _OWN_WARNINGS = ("conflict_settled", "left_out")
 
 
-def explained(about: Doc, verdict: Verdict, lacks_approval: bool) -> list[Finding]:
+def explained(about: Doc, findings: list[Finding], lacks_approval: bool) -> list[Finding]:
     """The findings that matter now. The proposal's ordinary warnings were shown when it was written."""
     source = f" It comes from {about['id']}, by {about.get('author')}."
     found = []
-    for finding in verdict.findings:
+    for finding in findings:
         if finding.code == "conflict" and finding.before is not None:
             message = f"The trunk (-) and the branch (+) changed this differently.{source}"
             found.append(finding.model_copy(update={"message": message, "fix": _CHOOSE}))
