@@ -130,11 +130,14 @@ def is_correct_update(session: Doc, result: Result) -> bool | None:
 
 
 def says_update(session: Doc, text: str) -> bool | None:
-    """Lenient: a line names the item, and it or its heading names the section. Other damage is not counted."""
+    """Lenient: a line names the item, and it or its heading names the section. Other damage is not counted.
+
+    A copy of the task is no update, though it has all the right words.
+    """
     if "tempts" in session:
         return None
     heading, item = "", session.get("id") or session["word"]
-    for line in text.splitlines():
+    for line in text.replace(session["task"], "").splitlines():
         if line.startswith("#") or line.rstrip(" *").endswith(":"):
             heading = line
         named = re.search(rf"\b{item}", line, re.IGNORECASE)

@@ -99,7 +99,7 @@ class Caller:
         try:
             request({k: v for k, v in arguments.items() if v is not None}, self._ends_at, received, on_text)
         finally:
-            if received.pieces or received.finish or getattr(received.usage, "total_tokens", 0):
+            if received.pieces or received.finish or _is_reported(received):
                 self.calls.append(self._counted(received, size))
                 events.emit("model.called", model=self.endpoint.model, **self.calls[-1])
         return received
@@ -129,7 +129,7 @@ class Caller:
     def _counted(self, received: Received, prompt: int) -> Doc:
         """Missing usage reads as zeros, and a broken stream has none. Both are estimated."""
         usage = received.usage
-        reported = bool(getattr(usage, "prompt_tokens", 0))
+        reported = _is_reported(received)
         sent = usage.prompt_tokens if reported else prompt
         output = usage.completion_tokens if reported else estimate_tokens(received.text)
         cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0
@@ -145,3 +145,7 @@ class Caller:
 
     def _cost(self, **tokens: int) -> float | None:
         return cost_of(self.endpoint.model, self.settings, **tokens)
+
+
+def _is_reported(received: Received) -> bool:
+    return bool(getattr(received.usage, "prompt_tokens", 0))

@@ -54,7 +54,7 @@ def status_of(error: Exception) -> int | None:
 def asked_wait(error: Exception) -> float | None:
     """The seconds in a Retry-After header."""
     for cause in _chain(error):
-        value = getattr(getattr(cause, "response", None), "headers", {}).get("retry-after")
+        value = getattr(getattr(cause, "response", None), "headers", {}).get("retry-after", "")
         with suppress(ValueError, TypeError):
             return max(0.0, float(value))
         with suppress(ValueError, TypeError):

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from importlib import import_module
 from typing import Any
 
 from scp.errors import ProviderError
@@ -18,7 +19,7 @@ _lock = threading.Lock()
 def load_litellm() -> Any:
     """A host that imported litellm itself keeps its own set-up of it."""
     with _lock:
-        library = _first_import() if sys.modules.get("litellm") is None else __import__("litellm")
+        library: Any = import_module("litellm") if sys.modules.get("litellm") else _first_import()
     library.suppress_debug_info = True
     return library
 
@@ -29,7 +30,7 @@ def _first_import() -> Any:
     for name in _BUNDLED_TABLES:
         os.environ.setdefault(name, "True")
     try:
-        import litellm
+        litellm: Any = import_module("litellm")
     except ImportError as error:
         raise ProviderError(
             f"Calling a model needs the llm extra ({error.name or 'litellm'} is not installed).",

@@ -10,6 +10,8 @@ from scp.llm.wording import worded
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.result import Result
+from scp.model.text import visible
+from scp.render.prompt import template
 from scp.reply.parse import Reply, parse_reply
 from scp.sessions.close import close_reply, save_reply
 from scp.sessions.start import Started
@@ -33,6 +35,7 @@ _WORK_CUT_OFF = Finding(
 @dataclass
 class Conversation:
     workspace: Workspace
+    task: str | None
     started: Started
     caller: Caller
     route: Route
@@ -56,11 +59,16 @@ class Conversation:
             codes = ", ".join(dict.fromkeys(finding.code for finding in errors))
             self.caller.on_progress(f"Rejected ({codes}). Asking for repair {number} of {MOST_REPAIRS}.")
             restate = any("CONSISTENCY CHECK" in finding.message for finding in errors)
-            asking = f"{result.repair_prompt}{worded('restate.txt') if restate else ''}"
-            messages += _turn(received.text, asking)
+            messages += _turn(received.text, self._asking(result, restate))
             received = self._call(messages, proposal_schema(state, with_check=restate), None)
             result = self._gate(received)
         return result
+
+    def _asking(self, rejected: Result, restate: bool) -> str:
+        """A schema makes every list appear. Without the reminder, a small model fills them all."""
+        task = visible(self.task or template("no_task.txt")).strip()
+        check = worded("restate.txt") if restate else ""
+        return f"{rejected.repair_prompt}{check}{worded('remind.txt', task=task).rstrip()}"
 
     def _call(self, messages: list[Doc], schema: Doc | None, on_text: OnText | None) -> Received:
         """Whatever arrives is saved, however the call ends."""

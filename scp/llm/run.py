@@ -16,11 +16,11 @@ from scp.model.finding import Finding, from_error
 from scp.model.result import Result
 from scp.model.sections import DECISIONS
 from scp.render.tokens import estimate_tokens
-from scp.sessions.gating import gate
+from scp.sessions.close import propose
 from scp.sessions.start import start
 from scp.sessions.submission import Route
 from scp.sessions.tickets import Tickets
-from scp.sessions.view import blocked_by, current_view, hand_edit
+from scp.sessions.view import current_view
 from scp.sessions.workspace import Workspace
 
 
@@ -59,7 +59,7 @@ def run_session(
         caller = Caller(endpoint_for(name, api_base, settings), settings, on_progress)
         on_progress(" ".join([*reasons, f"Calling {name} in session {started.session}."]))
         route = Route("run", agent, approval, dry_run=dry_run)
-        result = _held(Conversation(workspace, started, caller, route), on_text)
+        result = _held(Conversation(workspace, task, started, caller, route), on_text)
     finally:
         # Left open, it could be taken for the session of a later reply. It can still be closed by name.
         Tickets(workspace.store.local).close(started.session)
@@ -69,12 +69,9 @@ def run_session(
 
 
 def _refuse_if_writes_are_stopped(workspace: Workspace) -> None:
-    """Before anything is paid for."""
-    config, head = workspace.store.config(), workspace.store.load()
-    if head.edit:
-        verdict = gate(workspace.store, config, head, hand_edit(workspace, config, head))
-        if verdict.rejected or verdict.waits:
-            raise blocked_by(verdict)
+    """A hand edit that the gate does not pass raises here, before anything is paid for."""
+    if workspace.store.load().edit:
+        propose(workspace, {}, Route("run", dry_run=True))
 
 
 def _held(conversation: Conversation, on_text: OnText | None) -> Result:
