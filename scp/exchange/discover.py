@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scp.exchange.adr.sorting import RECORD_FOLDER
 from scp.exchange.adr.titles import file_name_says
-from scp.exchange.memory.kinds import FOLDERS, kind_of
+from scp.exchange.memory.kinds import FOLDERS, kind_of, without_our_block
 from scp.store.documents import is_generated
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".txt")
@@ -66,14 +66,20 @@ def _holds_memory(folder: Path) -> bool:
 
 def _is_memory(file: Path) -> bool:
     # CLAUDE.md is often a link to AGENTS.md.
-    return kind_of(file) is not None and not file.is_symlink() and _is_by_people(file)
+    if kind_of(file) is None or file.is_symlink():
+        return False
+    return bool(without_our_block(_start_of(file).decode(errors="replace")).strip())
 
 
 def _is_by_people(file: Path) -> bool:
+    return bool(start := _start_of(file)) and not is_generated(start)
+
+
+def _start_of(file: Path) -> bytes:
     try:
         if not file.is_file():
-            return False
+            return b""
         with file.open("rb") as opened:
-            return bool(start := opened.read(400)) and not is_generated(start)
+            return opened.read(16_384)
     except OSError:
-        return False
+        return b""

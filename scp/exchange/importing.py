@@ -1,11 +1,12 @@
 """Importing decision records, memory files and Resume Packs. The files stay as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scp.exchange import credentials
 from scp.exchange.adr.merging import Merged, merge
+from scp.exchange.adr.record import Adr
 from scp.exchange.gathering import OUTSIDE, gather
 from scp.exchange.memory.items import Reading, Skipped
 from scp.exchange.memory.merging import add_items, sameness
@@ -46,6 +47,7 @@ def import_path(workspace: Workspace, path: str | Path, route: Route, *, redact:
     secrets = list(credentials.located(files, reading, policy))
     if redact:
         reading = credentials.redacted(reading, policy)
+    reading.records = list(_without_repeats(reading, view.state))
     merged = _decisions(workspace, view, reading)
     state = {**view.state, "decisions": merged.decisions}
     seen = _brought_before(workspace, view) if reading.items else set()
@@ -66,6 +68,20 @@ def import_path(workspace: Workspace, path: str | Path, route: Route, *, redact:
         [_listed(record, result.renamed, view) for record in merged.read],
         [_stored(left, view) for left in skipped],
     )
+
+
+def _without_repeats(reading: Reading, state: Doc) -> Iterator[Adr]:
+    """Memory files and packs repeat, in a line, decisions that are recorded elsewhere."""
+    homes = {sameness(item): item.get("source") for item in state["decisions"]}
+    homes |= {sameness(adr.title): adr.source for adr in reading.records if adr.text_hash}
+    taken = set()
+    for adr in reading.records:
+        text = sameness(adr.title)
+        if adr.text_hash or (homes.get(text, adr.source) == adr.source and text not in taken):
+            taken.add(text)
+            yield adr
+        else:
+            reading.skipped.append(Skipped(adr.source, "this decision is recorded already", adr.line))
 
 
 def _decisions(workspace: Workspace, view: View, reading: Reading) -> Merged:

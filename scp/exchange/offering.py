@@ -99,9 +99,9 @@ def _adoption(sources: Sequence[str]) -> NewDecision:
     names = ", ".join(dict.fromkeys(source.rpartition("/")[2] for source in sources))
     return NewDecision(
         context=f"The project kept its memory in {names}.",
-        decision=f"Adopt what {names} laid down",
+        decision=f"Keep to what {names} set out",
         alternatives=["Leave it in the files"],
-        reasoning="It was imported word for word.",
+        reasoning="it was imported from there, word for word",
         consequences="Later sessions are held to it, and it changes only with a decision.",
         reversal_conditions="A later decision changes it.",
     )

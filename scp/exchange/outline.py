@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(
-    r"\s*+(?:<!--(?s:.){0,4000}?-->\s*+)?(---|\+\+\+)[ \t]*\n\s*+(?=[\w\"#])((?s:.){0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)"
+    r"\s*+(?:<!--(?s:.){0,4000}?-->\s*+)?(---|\+\+\+)[ \t]*\n\s*+(?=[\w\"#])"
+    r"((?s:.){0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)"
 )
 _SETTING = re.compile(r"^([^\W\d][\w -]{0,40}?)[ \t]*[:=][ \t]*(.*)$", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -19,7 +20,10 @@ _STRUCK = re.compile(r"~~+[^~]{1,500}~~+|<(s|del|strike)>.{0,500}?</\1>", re.DOT
 _TAG = re.compile(
     r"<!--|</?(?:a|b|i|u|p|br|em|strong|span|div|img|su[bp]|font|mark|code|small|ins|kbd)\b", re.I
 )
+_ODD_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f]")
+_UNSEEN = re.compile(r"\x1b\[[\d;]{0,20}m|[\u200b\u2060\ufeff]")
 _MARKUP = re.compile(r"[*_\[<\\&`]")
+_DUNDER = re.compile(r"(`[^`]*`)|\b__[a-z]+__\b")
 _LONGEST_INLINE = 5_000
 
 
@@ -45,8 +49,14 @@ class Outline:
 
 
 def outline(text: str) -> Outline:
+    text = tidied(text)
     front_matter, body = _split_front_matter(text)
     return Outline(text.split("\n"), front_matter, list(_blocks(body)))
+
+
+def tidied(text: str) -> str:
+    """Without what pasting leaves behind and no reader sees: odd spaces and a terminal's colour codes."""
+    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", text))
 
 
 def plain(inline: str, *, links: bool = False) -> str:
@@ -55,6 +65,8 @@ def plain(inline: str, *, links: bool = False) -> str:
     if len(inline) > _LONGEST_INLINE or not _MARKUP.search(inline):
         return " ".join(inline.split())
     parts, target = [], ""
+    # A name such as __init__ is not emphasis.
+    inline = _DUNDER.sub(lambda match: match[1] or match[0].replace("_", r"\_"), inline)
     for token in _parser(inline=True).parseInline(inline)[0].children or []:
         if token.type == "code_inline":
             parts.append(f"{token.markup}{token.content}{token.markup}")

@@ -24,7 +24,7 @@ def read_files(files: Sequence[File], reading: Reading) -> None:
             reading.add(pack)
         elif tool and not file.is_named and {"milestones", "archive", "templates"} & set(folders):
             reading.skipped.append(Skipped(file.source, "it is archived, or a template"))
-        elif kind == "decisions" and (log := read_records(file.text, file.source))[0].shares_file:
+        elif kind == "decisions" and (log := _entries(file)):
             candidates[file.source] = log
         elif kind and (file.is_named or tool):
             memory.append((kind, file))
@@ -36,6 +36,11 @@ def read_files(files: Sequence[File], reading: Reading) -> None:
             candidates[file.source] = read_records(file.text, file.source)
     _take_records(candidates, reading)
     _take_memory(memory, reading)
+
+
+def _entries(file: File) -> list[Adr]:
+    """None in a log that is only a table or a list."""
+    return [adr for adr in read_records(file.text, file.source) if adr.shares_file or adr.number is not None]
 
 
 def _take_records(candidates: dict[str, list[Adr]], reading: Reading) -> None:
@@ -52,10 +57,14 @@ def _take_records(candidates: dict[str, list[Adr]], reading: Reading) -> None:
 
 
 def _take_memory(memory: list[tuple[Kind, File]], reading: Reading) -> None:
-    has_plan = any(kind in ("roadmap", "requirements") for kind, _ in memory)
+    kinds = {kind for kind, _ in memory}
+    decided: list[Adr] = []
     for kind, file in sorted(memory, key=lambda pair: ORDER.index(pair[0])):
-        read = read_memory(file.text, file.source, kind, has_plan=has_plan)
+        read = read_memory(file.text, file.source, kind, kinds)
         # What was left stays within reach: a session is given the parts of an artifact that bear on its task.
         if read.skipped and not file.source.startswith(OUTSIDE):
             read.items.append(Item(s.ARTIFACTS, {"path": file.source}, file.source))
+        # A prompt favours the newest decisions, so the weightiest file's go last.
+        decided, read.records = [*read.records, *decided], []
         reading.add(read)
+    reading.records += decided

@@ -62,7 +62,7 @@ def _compared(data: bytes | None, source: str, records: list[Record]) -> Iterato
                 code="source_rewritten",
                 path=f"/decisions/{record.id}",
                 message=f"{record.id} is accepted, and its text in {source} has been rewritten.",
-                fix=f"Restore the text, or run `scp import` on the file to record the new text as {record.id}'s successor.",
+                fix="Restore the text, or run `scp import` on the file to record the new text as a successor.",
                 file=source,
                 line=adr.line if adr else 1,
             )

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from scp.exchange.adr.vocabulary import STATUS_WORD, label_name
-from scp.exchange.outline import Block, Outline, plain
+from scp.exchange.outline import Block, Outline, plain, words
 
 PROSE = (
     "context",
@@ -19,10 +19,13 @@ PROSE = (
     "reversal_conditions",
 )
 
+STANDING = ("status", "date", "created", "updated", "changelog", "superseded_by", "supersedes")
+"""The fields that may change after a decision is made."""
+
 _LABELLED = (
     re.compile(r"[\W_]{0,12}([^\W_][^:：*|\[]{0,40}?)[*_` ]{0,4}[:：]+(?:[*_]{1,3}(?=\s|$))?\s*(.*)"),
     re.compile(r"[^\w*]{0,6}(?:\*\*?|__)([^*_]{1,40})(?:\*\*?|__)[\s=–—-]*(.*)"),
-    re.compile(r"(?i)(status|date)[\s=|–—-]+(.*)"),
+    re.compile(r"(?i)(?:\| *)?(status|date)[\s=|–—-]+(.*)"),
     re.compile(r"([^\W\d_][\w /]{1,30})()$"),
 )
 _NEXT_FIELD = re.compile(
@@ -59,17 +62,24 @@ def fields_of(document: Outline) -> list[Field]:
         section = names[place] if block.kind == "heading" else section
         is_own = place < top or place >= footer or section in ("status", "about", "decision", "date", "links")
         if name := names[place]:
-            found.append(
-                _section(name, blocks, place, is_own=place < top or block.level <= max(prose_level, 2))
-            )
+            is_high = place < top or block.level <= max(prose_level, 2)
+            found.append(_section(name, blocks, place, footer, is_own=is_high))
         elif block.kind == "row":
             found += _table_fields(blocks, place, is_own and section != "decision")
-        elif block.kind != "code":
+        elif place < min(top, 4) and section is None and _is_only_a_status(block):
+            found.append(Field("status", [block.text], block.start, block.end))
+        elif block.kind != "code" or (place < min(top, 2) and section is None):
             is_own |= block.kind == "heading" and block.level <= 2
             found += _line_fields(
                 blocks, place, is_own and (block.level < 2 or block.kind == "heading" or place < top)
             )
     return found
+
+
+def _is_only_a_status(block: Block) -> bool:
+    return (
+        block.kind == "paragraph" and len(block.text) < 40 and bool(STATUS_WORD.fullmatch(words(block.text)))
+    )
 
 
 def heading_name(block: Block) -> str | None:
@@ -111,10 +121,10 @@ def _after(blocks: Sequence[Block], place: int) -> Iterator[Block]:
     return (blocks[later] for later in range(place + 1, len(blocks)))
 
 
-def _section(name: str, blocks: Sequence[Block], place: int, *, is_own: bool) -> Field:
+def _section(name: str, blocks: Sequence[Block], place: int, footer: int, *, is_own: bool) -> Field:
     heading = blocks[place]
     inside: list[Block] = []
-    for block in _after(blocks, place):
+    for block in islice(_after(blocks, place), footer - place - 1):
         if block.kind == "heading":
             is_its_value = name == "status" and not inside and STATUS_WORD.fullmatch(plain(block.text))
             is_part = name in PROSE and block.level > heading.level and heading_name(block) in (None, name)
@@ -175,7 +185,11 @@ def _table_fields(blocks: Sequence[Block], place: int, is_own: bool) -> Iterator
     names = [label_name(cell) if len(cell) < 60 else None for cell in row.cells]
     below = list(takewhile(lambda b: b.kind == "row" and b.level, islice(_after(blocks, place), 2)))
     if row.level == 0 and below and _heads_columns(row, names):
-        # With more rows it lists other things, such as the folder's records or this one's revisions.
+        rows = list(takewhile(lambda b: b.kind == "row" and b.level, _after(blocks, place)))
+        is_a_history = {"status", "date"} <= set(names) and not {"title", "decision"} & set(names)
+        if len(rows) > 1 and is_a_history and not any("](" in later.text for later in rows):
+            yield Field("status", [later.text for later in rows], row.start, rows[-1].end, is_own)
+        # With more rows it lists other things, such as the folder's records.
         for name, value in zip(names, below[0].cells, strict=False) if len(below) == 1 else ():
             if name and value:
                 yield Field(name, [value], row.start, below[0].end, is_own)

@@ -14,22 +14,24 @@ from scp.exchange.outline import Block, plain
 _REFERENCE = re.compile(
     r"\[(?P<text>[^\[\]]{0,300})\]\((?P<target>[^()]{0,500})\)"
     r"|(?P<file>(?<![\w./#-])[\w./#-]{1,200}\.(?:md|rst|adoc)\b)"
-    r"|(?<![\w-])(?:(?:[A-Z]{2,8}-)?(?i:ADR|decision|DR|DEC)[\s#_-]{0,3}|D|[A-Z]{2,8}-(?=0)|^#?(?=\d+(?:$|[.,:;\s-])))(?P<number>\d{1,6})\b"
+    r"|(?<![\w-])(?:(?:[A-Z]{2,8}-)?(?i:ADR|decision|DR|DEC)[\s#_-]{0,3}|D|[A-Z]{2,8}-(?=0)"
+    r"|^#?(?=\d+(?:$|[.,:;\s-])))(?P<number>\d{1,6})\b"
     r"|\b(?P<padded>0\d{2,5})\b|\b(?P<slug>\d{8}-[\w-]{1,200})"
 )
 _BETWEEN = re.compile(r"(?i)(?:[\s,&+:\[\]`]|\b(?:and|the|both|ADRs?)\b)*")
-_PASSIVE = r"(?:super[sc]ee?ded|replaced|obsoleted)"
+_PASSIVE = r"(?:super[sc]ee?ded|replaced|obsoleted|(?:reverted|reversed)(?= by))"
 _ACTIVE = r"(?:super[sc]ee?de?s|superseding|replaces|obsoletes)"
 _THIS = r"\bthis (?:adr|(?:architectur\w+ )?decision(?: record)?|record|document|proposal|rfc)"
-_OPENING = r"^[\W_]*(?:(?:note|warning|update|important|caution)\W+)?"
+_OPENING = r"^(?!\[ \]|☐)[\W_]*(?:(?:note|warning|update|important|caution)\W+)?"
 _ADVERB = r"(?:(?:\w+ly|now|since|later|in part) )*"
+_WHOLE_OF_THIS = rf"(?<!if )(?<!when )(?<!of )(?<!in )(?<!from ){_THIS}"
 _SAYS_RETIRED = re.compile(
-    rf"(?:(?P<subject>(?<!if )(?<!when )(?<!of )(?<!in )(?<!from ){_THIS} (?:is|was|has {_ADVERB}been) )|{_OPENING}){_ADVERB}"
+    rf"(?:(?P<subject>{_WHOLE_OF_THIS} (?:is|was|has {_ADVERB}been) )|{_OPENING}){_ADVERB}"
     rf"(?:(?P<superseded>{_PASSIVE})|deprecated|obsolete)\b(?(subject)|(?= by|\W*$|\s*[:—–]))",
     re.IGNORECASE,
 )
 _SAYS_SUPERSEDES = re.compile(rf"(?:{_THIS} |{_OPENING}){_ADVERB}{_ACTIVE}\b:?", re.I)
-_MAY_SAY_EITHER = re.compile(r"(?i)super[sc]e|replace|obsolete|deprecated")
+_MAY_SAY_EITHER = re.compile(r"(?i)super[sc]e|replace|obsolete|deprecated|rever[ts]ed")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,11 @@ def links_of(blocks: Sequence[Block], fields: Sequence[Field]) -> Links:
     links = Links([], [])
     for field in fields:
         text = plain("\n".join(field.values)[:4000], links=True)
-        if field.name == "superseded_by" and field.is_own and (named := _named(text)):
-            _note_successor(links, "superseded", text, named)
+        if field.name == "superseded_by" and field.is_own:
+            # Words that name no file or number may be a template's hint, so they retire nothing.
+            if references_in(text):
+                _note_successor(links, "superseded", text, [])
+            links.successors += _named(text)
         elif field.name == "supersedes" and field.is_own:
             links.predecessors += _replaced(text)
         elif field.name == "status" and field.is_own:
@@ -81,9 +86,9 @@ def references_in(text: str) -> list[Reference]:
 
 def _read_status(links: Links, values: list[str], whole: str) -> None:
     for text in values:
-        for match in re.finditer(rf"(?i)\b{_ACTIVE}\b:?", text):
-            if not IN_PART.search(text[max(match.start() - 12, 0) : match.start()]):
-                links.predecessors += _replaced(text[match.end() :])
+        for verb in re.finditer(rf"(?i)\b{_ACTIVE}\b:?", text):
+            if not IN_PART.search(text[max(verb.start() - 12, 0) : verb.start()]):
+                links.predecessors += _replaced(text[verb.end() :])
     if match := re.search(rf"(?i)\b(?:{_PASSIVE}|deprecated)\b\W*(?:by|with|in favou?r of)?", whole):
         tail = re.split(rf"(?i)\b(?:{_ACTIVE}|amends)\b", whole[match.end() - match[0].endswith("[") :])[0]
         links.successors += _named(tail)
@@ -98,7 +103,7 @@ def _read_note(links: Links, block: Block, *, stands_out: bool) -> None:
     if (
         said
         and (stands_out or said["subject"])
-        and not re.match(r"(?i) by\W*(?:$|n/?a\b|none)", text[said.end() :])
+        and not re.match(r"(?i) by(?::|\W*(?:$|n/?a\b|none))", text[said.end() :])
     ):
         tail = text[said.end() :]
         status = "superseded" if said["superseded"] else "deprecated"

@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from scp.exchange.outline import tidied
+
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+_.])\1{2,}\s*")
+_CRAMPED_HEADING = re.compile(r"(\A#|^#{2,6})(?=[^\s#])", re.MULTILINE)
 _FIELD = re.compile(r"^:([\w -]{1,40}):(?=\s|$)")
 
 
 def as_markdown(text: str, name: str) -> str:
-    suffix = name.lower().rpartition(".")[2]
+    text, suffix = tidied(text), name.lower().rpartition(".")[2]
     if suffix == "rst":
         return "\n".join(_from_rst(text.split("\n")))
-    return "\n".join(_from_asciidoc(text.split("\n"))) if suffix in ("adoc", "asciidoc") else text
+    if suffix in ("adoc", "asciidoc"):
+        return "\n".join(_from_asciidoc(text.split("\n")))
+    return _CRAMPED_HEADING.sub(r"\1 ", text)
 
 
 def _from_rst(lines: list[str]) -> Iterator[str]:

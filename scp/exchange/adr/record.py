@@ -1,11 +1,11 @@
 """Reading one decision record."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 
 from scp.exchange.adr.dates import Written, dates_in
-from scp.exchange.adr.fields import PROSE, Field, fields_of, heading_name, labelled, top_length
+from scp.exchange.adr.digest import text_hash
+from scp.exchange.adr.fields import PROSE, STANDING, Field, fields_of, heading_name, labelled, top_length
 from scp.exchange.adr.links import Links, links_of
 from scp.exchange.adr.status import LIFECYCLE, lists_choices, statements, status_in
 from scp.exchange.adr.titles import Name, file_name_says, heading_says
@@ -16,7 +16,6 @@ from scp.model.state import DecisionStatus
 from scp.model.text import clip
 from scp.render.adr import NOT_RECORDED
 
-_CHANGES_WITH_STATUS = ("status", "date", "created", "updated", "changelog", "superseded_by", "supersedes")
 _BECAUSE = re.compile(r"(?is)chosen option\b.{1,300}?\bbecause\b[\s:,]*(.+)")
 
 
@@ -57,31 +56,32 @@ def read_record(document: Outline, source: str, body: str, *, shares_file: bool 
     dates, unread = _dates(document, own, said.date or named.date)
     parts = _parts(document, fields)
     decided = plain(parts.get("decision", "").partition("\n\n")[0])
-    title = (
-        said.title
-        or (decided if shares_file or (said.is_marked and named.number is None) else "")
-        or named.title
-        or decided
-    )
-    title = clip(title or f"Decision {said.number}", 300)
+    # ADR-lite has no title but its decision.
+    is_lite = shares_file or (said.is_marked and named.number is None)
+    is_lite |= bool(heading and heading.text.startswith("DECISION D"))
+    # A filled-in template may keep the template's heading.
+    given = "" if status and dates and re.search(r"(?i)(?:record|adr) template$", said.title) else said.title
+    title = given or (decided if is_lite else "") or named.title or decided
+    title = clip(title or f"Decision {said.number or ''}".strip(), 300)
     return Adr(
         source=source,
         title=title,
         body=body,
-        text_hash=_text_hash(document, own, links, heading, said.title),
+        text_hash=text_hash(document, own, links.blocks, heading, said.title),
         line=document.blocks[0].start + 1 if shares_file else 1,
         number=said.number if named.number is None else named.number,
         status=status,
         unclear_status=unclear,
         dates=dates,
         unread_date=unread,
-        all_dates=[day for part in own if part.name in _CHANGES_WITH_STATUS for day in _dates_of(part)],
+        all_dates=[day for part in own if part.name in STANDING for day in _dates_of(part)],
         links=links,
         parts=parts,
         labels=frozenset(part.name for part in fields),
         is_marked=said.is_marked or named.is_marked,
         shares_file=shares_file,
-        offers_choices=any(lists_choices(line) for values in stated for line in statements(values)),
+        offers_choices=status is None
+        and any(lists_choices(line) for values in stated for line in statements(values)),
     )
 
 
@@ -123,7 +123,9 @@ def _is_a_fact(heading: str) -> bool:
     found = [labelled(line) for line in heading.split("\n")]
     if any(label and label[0] == "status" and not status_in([label[1]]) for label in found):
         return False
-    is_a_field = any(label and label[0] in (*_CHANGES_WITH_STATUS, "about") for label in found)
+    if any(label and label[0] == "date" and not re.search(r"\d", label[1]) for label in found):
+        return False
+    is_a_field = any(label and label[0] in (*STANDING, "about") for label in found)
     return is_a_field or bool(STATUS_WORD.fullmatch(words(heading)))
 
 
@@ -197,24 +199,3 @@ def _alternatives(document: Outline, part: Field) -> list[str]:
     return [
         text for option in headings or items or in_line if (text := plain(option)) not in ("", NOT_RECORDED)
     ]
-
-
-def _text_hash(document: Outline, own: list[Field], links: Links, heading: Block | None, title: str) -> str:
-    """Leaves out the lines that may change after a decision is made: its status, dates and links to others."""
-    changing = [part for part in own if part.name in _CHANGES_WITH_STATUS]
-    passed = {number for part in changing if not part.is_section for number in range(part.start, part.end)}
-    sections = {number for part in changing if part.is_section for number in range(part.start, part.end)}
-    kept = [title]
-    for block in document.blocks:
-        is_a_remark = block.kind != "code" and len(block.text) < 1000
-        if (is_a_remark and (block.start in sections or block in links.blocks)) or heading_name(
-            block
-        ) == "links":
-            continue
-        lines = block.text.split("\n")[block is heading :]
-        kept += [
-            line
-            for number, line in enumerate(lines, block.start + (block is heading))
-            if number not in passed
-        ]
-    return hashlib.sha256(" ".join(" ".join(kept).split()).encode(errors="replace")).hexdigest()

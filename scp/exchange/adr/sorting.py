@@ -12,15 +12,21 @@ from scp.exchange.outline import words
 RECORD_FOLDER = re.compile(r"(?i)(?:.*[-_. ])?(?:adrs?|decisions|decision[-_ ]?(?:records?|logs?))")
 
 _TEMPLATE_WORDS = r"(?:template|skeleton|blank|boilerplate|vorlage|plantilla|modèle|模板|テンプレート)"
-_FILLER = r"(?:m?adrs?|architectur\w+|decisions?|records?|x+|n+|y+|mm|dd|new|short|long|full|minimal|bare|md|v|the|an?|for|example|sample|title)"
+_FILLER = (
+    r"(?:m?adrs?|architectur\w+|decisions?|records?|x+|n+|y+|mm|dd|new|short|long|full|minimal|bare|md|v|the|an?"
+    r"|for|example|sample|title)"
+)
 _TEMPLATE = re.compile(
     rf"(?:{_FILLER} )*{_TEMPLATE_WORDS}(?: {_FILLER})*|\w+ adr template|(?:adr )?(?:x{{3,}}|n{{3,}})(?: .*)?"
 )
 _BLANK_TITLE = re.compile(
-    r"(?i)(?:adr\W*)?(?:\{.*\}|<.*>|\[[^\]]*\]|(?:\W*(?:x{3,}|n{3,}|number)\b.*)|(?:short |adr |decision |your )?title(?: of .*| goes here| here)?)"
+    r"(?:(?:adr\W*)?(?:x{3,}|n{3,}|number(?=[.:])|[nx](?=[.:]))\b.*|(?:adr\W*)?(?:\{.*\}|<.*>|\[[^\]]*\])"
+    r"|(?:(?:short|brief|adr|decision|your|the) )*title(?: of .*| goes here| here)?)",
+    re.IGNORECASE,
 )
 _GUIDE = re.compile(
-    r"(?:adrs? )?(?:toc|summary|contents|process|contributing|guide(?:lines)?|changelog|licen[sc]e|notice|glossary|about|overview|list|index|readme)(?: \w\w)*"
+    r"(?:adrs? )?(?:toc|summary|contents|process|contributing|guide(?:lines)?|changelog|licen[sc]e|notice|glossary"
+    r"|about|overview|list|index|readme)(?: \w\w)*"
 )
 _LANGUAGE = r"(?:zh|cn|ja|jp|ko|kr|de|fr|es|pt|ru|it|nl|pl|tr|uk|vi|en)(?:[-_][A-Za-z]{2,4})?"
 

@@ -11,7 +11,8 @@ from scp.model.state import DecisionStatus
 
 LIFECYCLE: tuple[DecisionStatus, ...] = ("proposed", "accepted", "rejected", "deprecated", "superseded")
 IN_PART = re.compile(
-    r"\b(?:part(?:ly|ial|ially|s)?|portions?|sections?|aspects?|only|mostly|largely|teilweise|parcial\w*)\b|§|部分|一部",
+    r"\b(?:part(?:ly|ial|ially|s)?|portions?|sections?|aspects?|only|mostly|largely|teilweise|parcial\w*"
+    r"|regarding|(?:decision|point|item|rule)s \d+(?=,| and)|(?:point|item|rule) \d+)\b|§|部分|一部",
     re.IGNORECASE,
 )
 
@@ -34,8 +35,7 @@ def status_in(values: Sequence[str]) -> DecisionStatus | None:
         if (status := _status_of(line)) and (not steps or _is_a_step(line)):
             written = next(dates_in(line), None)
             steps.append(((written and written.read(None)) or "", status))
-        elif not steps and status is None and lists_choices(line):
-            return None
+
     if all(day for day, _ in steps):
         return max(steps, key=lambda step: (step[0], LIFECYCLE.index(step[1])), default=("", None))[1]
     return max((status for _, status in steps), key=LIFECYCLE.index)
@@ -53,12 +53,12 @@ def statements(values: Sequence[str]) -> Iterator[str]:
 def lists_choices(line: str) -> bool:
     """Whether it is a template's "proposed | accepted | rejected"."""
     options = re.split(r"[|/,]|\bor\b", re.sub(r"<!--.*", "", without_dates(line[:500])))
-    named = {match.lastgroup for option in options if (match := STATUS_WORD.match(words(option)))}
-    return len(named) >= 3
+    named = {match.lastgroup for option in options if (match := STATUS_WORD.search(option))}
+    return len(named) >= 3 and not (_THEN.search(line) or any(dates_in(line)))
 
 
 def _status_of(line: str) -> DecisionStatus | None:
-    if lists_choices(line):
+    if lists_choices(line) or re.search(r"(?i)\bdecision (?:may|can) be\b", line):
         return None
     line = _ABOUT_ANOTHER.sub("", line)
     found: DecisionStatus | None = None
@@ -71,7 +71,9 @@ def _status_of(line: str) -> DecisionStatus | None:
             status == "superseded" and re.match(r"(?i)\W*by\W*(?:$|n/?a\b|none)", after) and "…" not in after
         ):
             continue
-        if status in ("superseded", "deprecated") and IN_PART.search(before + after.partition(".")[0]):
+        # What follows a plain "Superseded by" is the successor's title, or a remark.
+        scope = after.partition(".")[0] if found else re.split(r"(?i)\bby\b|[.:;—–]", after)[0][:20]
+        if status in ("superseded", "deprecated") and IN_PART.search(before + scope):
             found = found or "accepted"
         elif (
             found is None
@@ -99,7 +101,9 @@ def _is_a_step(line: str) -> bool:
         r"(?i)[:|]\W*(?:n/?a|none|tbd|no)?\W*$", line.replace("…", "x")
     ):
         return False
+    if re.search(r"(?i)\bby:[^\d…]*$", line):
+        return False
     rest = rest[match.end() :].strip()
     return not rest or (
-        match.lastgroup in ("superseded", "deprecated") and rest.startswith(("by", "in favo"))
+        match.lastgroup in ("superseded", "deprecated") and rest.split()[0] in ("by", "in", "since", "as")
     )

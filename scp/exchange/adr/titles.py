@@ -62,16 +62,14 @@ def file_name_says(path: str) -> Name:
 
 def heading_says(heading: str, file_number: int | None = None) -> Name:
     text = re.sub(r"\s*\{#[^{}]*\}$|^[^\w\[(`\"'“‘<{@#$.]+", "", heading[:500])
-    status = None
-    if mark := _STATUS_MARK.search(text):
-        said = mark[1] or mark[2] or mark[3]
-        word = STATUS_WORD.match(said)
-        if word and re.match(r"(?i)$| by ", said[word.end() :]):
-            text, status = text.replace(mark[0], "").strip(), said
+    text, status = _without_status(text)
     text, written = _without_date(text)
     number, is_marked = None, False
     for _ in range(2):
-        if (match := _KIND_AND_NUMBER.match(text)) and number in (None, int(match[1])):
+        match = _KIND_AND_NUMBER.match(text)
+        # "D3 for charts" is a title, and "D3: Charts" has a number.
+        is_a_word = match and re.fullmatch(r"D\d+ +", match[0]) and int(match[1]) != file_number
+        if match and not is_a_word and number in (None, int(match[1])):
             number, is_marked = int(match[1]), True
         elif match := _KIND_ALONE.match(text):
             is_marked = True
@@ -82,7 +80,16 @@ def heading_says(heading: str, file_number: int | None = None) -> Name:
         text, later = _without_date(text[match.end() :])
         written = written or later
     text = re.sub(rf"(?i)\s[-–—|] {_KIND}$|\s\(ADR[- ]?\d*\)$", "", text)
-    return Name(text.strip(), number, written, status, is_marked)
+    text, inner_status = _without_status(text.removeprefix("(date not recorded)"))
+    return Name(text.strip(), number, written, status or inner_status, is_marked)
+
+
+def _without_status(text: str) -> tuple[str, str | None]:
+    if mark := _STATUS_MARK.search(text):
+        said = mark[1] or mark[2] or mark[3]
+        if (word := STATUS_WORD.match(said)) and re.match(r"(?i)$| by ", said[word.end() :]):
+            return text.replace(mark[0], "").strip(), said
+    return text, None
 
 
 def _only_numbers(match: re.Match[str], file_number: int | None) -> bool:

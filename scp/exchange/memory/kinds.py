@@ -40,6 +40,13 @@ _IN_A_FOLDER: dict[str, Kind] = {
 }
 
 
+def without_our_block(text: str) -> str:
+    """What `scp install` wrote into the file is no memory of the project's. The other lines keep their numbers."""
+    before, begin, rest = text.partition("<!-- scp:begin -->")
+    block, end, after = rest.partition("<!-- scp:end -->")
+    return before + "\n" * block.count("\n") + after if begin and end else text
+
+
 def kind_of(path: PurePath, *, is_named: bool = False) -> Kind | None:
     """`is_named` is for a file that the user named, which need not be in its tool's folder."""
     name = re.sub(r"(?:\.md|\.markdown|\.txt)+$|[-_.]", "", path.name.lower())

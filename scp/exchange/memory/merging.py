@@ -102,7 +102,7 @@ def _finished(state: Doc, action: Any) -> Doc:
 def _fitting(items: Sequence[Item], added: Added, budget: int) -> set[int]:
     """Which of the items that are never cut from a prompt to take. Each heading gives one rule in turn."""
     turns: Counter[tuple[str, str, str]] = Counter()
-    ranked = []
+    ranked: list[tuple[int, int, int, Item]] = []
     for item in items:
         turns[key := (item.section, item.source, item.heading)] += 1
         ranked.append((_PRECEDENCE.index(item.section), turns[key], len(ranked), item))

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.resources import files
 from itertools import groupby
 
@@ -10,7 +10,7 @@ from scp.exchange.adr.dates import dates_in
 from scp.exchange.adr.record import Adr
 from scp.exchange.adr.status import status_in
 from scp.exchange.memory.items import Item, Reading, Skipped
-from scp.exchange.memory.kinds import Kind
+from scp.exchange.memory.kinds import Kind, without_our_block
 from scp.exchange.memory.passages import Passage, Piece, joined, passages
 from scp.exchange.memory.roadmap import with_phase_details
 from scp.exchange.outline import words
@@ -20,7 +20,7 @@ from scp.model.text import clip, count
 
 _LEAVE, _BRIEF = "leave", "brief"
 _HEADINGS = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
-_PLACES = {
+_PLACES: dict[str, re.Pattern[str]] = {
     place: re.compile("|".join(patterns))
     for place, patterns in {
         _LEAVE: _HEADINGS["leave"],
@@ -30,24 +30,26 @@ _PLACES = {
     }.items()
 }
 _RULE = re.compile(
-    r"\b(?:must|shall)\b|(?:^|[.;:!—] )(?:never|always|do not|don['’]t)\b|\b(?-i:NEVER|ALWAYS)\b|必须|禁止|不得|严禁|不要",
+    r"\b(?:must|shall)\b|(?:^|[.;:!—] )(?:never|always|do not|don['’]t)\b|\b(?-i:NEVER|ALWAYS)\b"
+    r"|必须|禁止|不得|严禁|不要",
     re.IGNORECASE,
 )
 _NOTHING = re.compile(
-    r"(?i)\W*(?:none|nothing(?: yet)?|n/a|tbd|no (?:\w+ )?(?:blockers|issues)|暂?无)(?:\W*$| yet| at | currently|\s*[—–.(-])|\W*$"
+    r"(?i)\W*(?:none|nothing(?: yet)?|n/a|tbd|no (?:\w+ )?(?:blockers|issues)|暂?无)"
+    r"(?:\W*$| yet| at | currently|\s*[—–.(-])|\W*$"
 )
 _BLANK = re.compile(r"\[[A-Z][A-Z\d_]{4,}\]|^\[[^\]]*\]\W*$|\{\{.*\}\}")
 _FINISHED = re.compile(r"✅|\b(?:COMPLETED?|DONE)\b")
 _LONGEST = 1_000
 
 
-def read_memory(text: str, source: str, kind: Kind, *, has_plan: bool = False) -> Reading:
-    """`has_plan` says that a roadmap or a list of requirements keeps the work, more freshly than the brief."""
+def read_memory(text: str, source: str, kind: Kind, kinds: Collection[Kind] = ()) -> Reading:
+    """`kinds` are those of all the files in the import, since some keep the work more freshly than others."""
     reading = Reading()
-    found = list(passages(text, lambda label: _place(label) not in (None, _LEAVE, _BRIEF)))
+    found = list(passages(without_our_block(text), lambda label: _place(label) not in (None, _LEAVE, _BRIEF)))
     left: dict[str, list[int]] = {}
     for passage in found:
-        placed = list(_placed(passage, source, kind, has_plan))
+        placed = list(_placed(passage, source, kind, kinds))
         reading.items += [thing for thing in placed if isinstance(thing, Item)]
         reading.records += [thing for thing in placed if isinstance(thing, Adr)]
         used = {thing.line for thing in placed}
@@ -102,7 +104,7 @@ def _destination(passage: Passage) -> tuple[str | None, bool]:
     return nearest, bool(places) and places[-1] is not None
 
 
-def _placed(passage: Passage, source: str, kind: Kind, has_plan: bool) -> Iterator[Item | Adr]:
+def _placed(passage: Passage, source: str, kind: Kind, kinds: Collection[Kind]) -> Iterator[Item | Adr]:
     place, is_direct = _destination(passage)
     heading = passage.headings[-1] if passage.headings else "the top"
     if kind == "decisions" and place is None:
@@ -118,15 +120,23 @@ def _placed(passage: Passage, source: str, kind: Kind, has_plan: bool) -> Iterat
         ):
             continue
         if place == s.DECISIONS and kind != "constitution":
-            if piece.kind != "paragraph":
+            # Further down stand the details of a decision, which are none themselves.
+            is_near = is_direct or kind == "decisions" or _place(passage.headings[-2]) == s.DECISIONS
+            if piece.kind != "paragraph" and is_near:
                 yield from _decision(piece, source, None if is_direct else heading)
             continue
         section = _section(piece, place, kind, is_direct=is_direct, is_first=number == 0)
-        is_stale = has_plan and kind == "brief" and section == s.NEXT
+        is_stale = _is_kept_elsewhere(section, kind, kinds)
         is_a_step = kind == "roadmap" and re.match(r"[\d.-]+(?:-PLAN\.md|:)", text)
         if section and not (is_stale or is_a_step):
             value = text if section == s.OBJECTIVE or s.holds_text(section) else {"text": text}
             yield Item(section, value, source, piece.line, heading)
+
+
+def _is_kept_elsewhere(section: str | None, kind: Kind, kinds: Collection[Kind]) -> bool:
+    if kind == "rules":
+        return section in (*s.ACTIONS, s.RISKS) and "notes" in kinds
+    return kind == "brief" and section == s.NEXT and ("roadmap" in kinds or "requirements" in kinds)
 
 
 def _section(piece: Piece, place: str | None, kind: Kind, *, is_direct: bool, is_first: bool) -> str | None:

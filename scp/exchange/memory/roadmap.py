@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from scp.exchange.memory.items import Item
 from scp.exchange.memory.passages import Passage
@@ -32,7 +33,8 @@ def _details(passage: Passage) -> dict[str, object]:
         if earlier := _DEPENDS_ON.search(piece.text):
             found["depends_on"] = [f"phase {number}" for number in _PHASE.findall(earlier[1])]
         if match := re.search(r"(?i)success criteria[^:]{0,40}:(.*)", piece.text):
-            listed = [later.text for later in passage.pieces[place + 1 :] if later.lead_in is piece]
+            below = takewhile(lambda p: p.kind == "item" and p.ticked is None, passage.pieces[place + 1 :])
+            listed = [later.text for later in below]
             if criteria := "; ".join(filter(None, [match[1].strip(), *listed])).partition(" Plans:")[0]:
                 found["done_when"] = criteria
     return found

@@ -23,6 +23,8 @@ def decisions_are_append_only(review: Review) -> Iterator[Finding]:
             after = item_line(s.DECISIONS, successor.brief())
         elif change.kind == "edited" and _is_imported_again(review, change):
             code, message = "decision_updated", f"{change.key} follows its source file."
+            if (later := change.after.get("superseded_by")) and "superseded_by" not in change.before:
+                code, message = "decision_superseded", f"{change.key} is superseded by {later}."
         else:
             is_new = change.kind == "added"
             yield Finding(
@@ -93,6 +95,11 @@ def _is_imported_again(review: Review, change: Change) -> bool:
     """An imported decision may take a new status from its file, and new text while it is only proposed."""
     record = review.records.get(change.key)
     if not (record and record.source and "source" in change.before and change.after == record.brief()):
+        return False
+    # A supersession is never taken back, whatever the file says.
+    if "superseded_by" in change.before and any(
+        change.before[key] != change.after.get(key) for key in ("status", "superseded_by")
+    ):
         return False
     differing = {
         key for key in {**change.before, **change.after} if change.before.get(key) != change.after.get(key)
