@@ -1,7 +1,7 @@
 """The gate for a pull request. It passes only if all of this holds:
 
 1. The project is the base's project.
-2. Every entry of the base's journal is still there, unaltered.
+2. Every entry of the base's journal is still there, unaltered, and still counts.
 3. Each new entry passes the gate under the base's policy, with the approvals that the policy demands.
 4. Each protected difference between the base's state and ours is one of those entries' changes.
 5. A proposal file that the branch brings claims no approval that the base would not accept.
@@ -16,7 +16,7 @@ from scp.audit.grants import masked
 from scp.audit.ledger import Ledger
 from scp.audit.regate import regated
 from scp.audit.states import PROTECTED, as_state, shape_findings, silent
-from scp.audit.subject import Subject
+from scp.audit.subject import Subject, settled_ids
 from scp.audit.waiting import waiting_findings
 from scp.errors import DamagedError, ScpError
 from scp.gate.diff import diff
@@ -49,6 +49,7 @@ def branch_findings(subject: Subject, tree: Tree, baseline: Baseline, code: Code
     commands = {**subject.config.settings.commands, **baseline.config.settings.commands}
     settings = baseline.config.settings.model_copy(update={"commands": commands})
     yield from regated(subject, tree, start, replace(baseline.config, settings=settings))
+    yield from () if lost else _set_aside(subject, baseline, known)
     yield from _unexplained(subject, head, baseline, subject.chain[start:])
     yield from waiting_findings(subject, head, tree, baseline.tree, baseline.config)
     yield from _evidence_from_changed_commands(subject, baseline, subject.chain[start:], code)
@@ -80,6 +81,30 @@ def _lost_history(subject: Subject, baseline: Baseline) -> Iterator[Finding]:
             fix=f"{restore}. To undo a version use `scp revert VERSION`, not `git revert`.",
             file=JOURNAL_FILE,
         )
+
+
+def _set_aside(subject: Subject, baseline: Baseline, known: set[str]) -> Iterator[Finding]:
+    """The base's entries may end up on the far side of a merge, but only if the merge brings in what they hold."""
+    if (ledger := baseline.ledger) is None or ledger.damage:
+        return
+    aside = known - {entry.hash for entry in subject.chain}
+    brought = settled_ids(subject.chain) if aside else set()
+    records = (
+        {masked(record.stored()) for entry in subject.chain for record in entry.records} if aside else set()
+    )
+    for entry in (entry for name, entry in ledger.entries.items() if name in aside):
+        proposals = {str(part.get("id")) for part in entry.merged} or {entry.id}
+        is_whole = proposals <= brought and all(
+            masked(record.stored()) in records for record in entry.records
+        )
+        if not (entry.parents and is_whole):
+            yield Finding(
+                code="journal_rewritten",
+                severity="error" if len(ledger.survey.tips) == 1 else "warning",
+                message=f"A merge in this branch sets aside v{entry.version} of {baseline.base.ref}.",
+                fix="Merge the base again, and let `scp merge` join the two histories.",
+                file=JOURNAL_FILE,
+            )
 
 
 def _adoption(first: Entry, baseline: Baseline) -> Iterator[Finding]:

@@ -49,7 +49,7 @@ def _loose_invariants(state: Doc) -> Iterator[Finding]:
                     f"{name} rests on {cited}, which is {status}{f' by {successor}' if successor else ''}."
                 )
                 fix = f"See whether it still holds, then run `scp invariant change {name}` or retire it."
-                yield _drift("superseded_citation", path, message, fix, about=cited)
+                yield _drift("superseded_citation", path, message, fix, about=decisions[cited]["summary"])
         if not invariant.get("checks"):
             message = f"Nothing holds the code to {name}: {clip(invariant['text'], 200)}"
             fix = f"If a pattern or a command can, add it: `scp invariant change {name} --forbid REGEX --in GLOB`."

@@ -140,7 +140,11 @@ def _texts(tree: Tree, names: list[str]) -> Iterator[tuple[str, str]]:
 
 def _breach(invariant: Doc, name: str, text: str, place: int, matched: str) -> Finding:
     finding = _finding(
-        "invariant_violated", invariant, "this is forbidden", f"Take it out, {_CHANGE_IT}", file=name
+        "invariant_violated",
+        invariant,
+        "the code holds what its check forbids",
+        f"Take it out, {_CHANGE_IT}",
+        file=name,
     )
     # Only the match is quoted: the rest of the line may be the very secret that the check keeps out.
     return finding.model_copy(

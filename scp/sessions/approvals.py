@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from scp import events
 from scp.errors import UsageError
+from scp.gate.review import Facts, Review
+from scp.gate.rules.agents import agents_keep_to_their_part
 from scp.gate.rules.secrets import without_credentials
 from scp.model.canonical import Doc
-from scp.model.entry import Approval, Pending, Refusal
+from scp.model.entry import Approval, Pending, Proposed, Refusal
 from scp.model.finding import Finding
 from scp.model.limits import FORMAT
 from scp.model.result import Result
@@ -40,11 +42,15 @@ def review(workspace: Workspace) -> list[Waiting]:
     return [Waiting(*pair) for pair in verdicts(store, store.config(), store.load())]
 
 
-def approve(workspace: Workspace, proposal_id: str, approval: Approval) -> Result:
+def approve(
+    workspace: Workspace, proposal_id: str, approval: Approval, *, agent: str | None = None
+) -> Result:
     """The proposal is gated again, at the head. If it no longer fits, it keeps waiting."""
     store = workspace.store
     with store.locked():
         proposal = find_pending(workspace, store.load(), proposal_id)
+        if barred := not_allowed(workspace, proposal, agent):
+            return barred
         result = submit(workspace, Submission.of(proposal, approval))
         if result.status != "rejected":
             store.drop_pending(proposal.id)
@@ -62,11 +68,15 @@ def unsigned(proposal_id: str) -> Finding:
     )
 
 
-def reject(workspace: Workspace, proposal_id: str, reason: str | None = None) -> Result:
+def reject(
+    workspace: Workspace, proposal_id: str, reason: str | None = None, *, agent: str | None = None
+) -> Result:
     """The journal keeps the refusal and what was refused. The version stays."""
     store = workspace.store
     with store.locked():
         proposal = find_pending(workspace, store.load(), proposal_id)
+        if barred := not_allowed(workspace, proposal, agent):
+            return barred
         reason = reason and without_credentials(
             reason.encode(errors="replace").decode(), store.config().policy
         )
@@ -85,6 +95,17 @@ def reject(workspace: Workspace, proposal_id: str, reason: str | None = None) ->
     return Result(
         status="unchanged", version=head.version, findings=[notice, *warnings], pending_id=proposal.id
     )
+
+
+def not_allowed(workspace: Workspace, proposal: Proposed, agent: str | None) -> Result | None:
+    """A registered agent settles only what it could have proposed itself."""
+    config = workspace.store.config()
+    findings = list(agents_keep_to_their_part(Review({}, {}, proposal.draft, config, Facts(agent=agent))))
+    if not findings:
+        return None
+    fix = "Leave this proposal to a person."
+    findings = [finding.model_copy(update={"fix": fix}) for finding in findings]
+    return Result(status="rejected", version=workspace.store.load().version, findings=findings)
 
 
 def find_pending(workspace: Workspace, head: Head, proposal_id: str) -> Pending:

@@ -25,6 +25,8 @@ function linked(text) {
   return text.split(/\b([DI]\d+)\b/).map((part, n) => (n % 2 && byId.has(part) ? link(part, part) : part));
 }
 
+const coded = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? el("code", part) : part));
+
 // A long list is built a page at a time, so that 10,000 versions open at once.
 function paged(items, show, size = 50, tag = "div") {
   const list = el(tag);
@@ -58,7 +60,7 @@ function findingRow(finding) {
     "div.row",
     el("p", linked(finding.message)),
     finding.before ? diff(finding) : finding.after && el("div.diff", linked(finding.after)),
-    finding.accepted ? el("p", el("b", "Accepted: "), finding.accepted) : finding.fix && el("p.quiet", finding.fix),
+    finding.accepted ? el("p", el("b", "Accepted: "), finding.accepted) : finding.fix && el("p.quiet", coded(finding.fix)),
     quiet(place, link(finding.id, finding.id)),
   );
 }
@@ -71,7 +73,7 @@ function findingGroups(findings, open) {
   }
   return [...groups.values()].map((group) => {
     const { severity, code } = group[0];
-    const summary = [badge(severity), " ", el("b", code), " ", quiet(number(group.length))];
+    const summary = [badge(severity), " ", el("b", code), " ", quiet(number(group.length)), el("p.gist", group[0].message)];
     return folded(summary, paged(group, findingRow, 5), open ?? severity !== "info");
   });
 }
@@ -95,9 +97,9 @@ function versionCard(entry, open) {
 }
 
 function invariantCard(invariant) {
-  const breaches = data.findings.filter((f) => f.severity === "error" && f.path === `/invariants/${invariant.id}`);
+  const breaches = data.findings.filter((f) => f.severity !== "info" && f.path === `/invariants/${invariant.id}`);
   const standing = invariant.retired ? badge("retired")
-    : breaches.length ? badge("error", "check fails")
+    : breaches.length ? badge(breaches[0].severity, breaches[0].code.replaceAll("_", " "))
     : invariant.checks.length ? badge("good", "checked") : badge("info", "no check");
   const events = [...invariant.history].reverse().map((event) => el(
     "div.row",

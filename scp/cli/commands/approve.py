@@ -11,7 +11,7 @@ from scp.cli.receipt import changes_text, receipt
 from scp.model.entry import Approval, Entry, Pending
 from scp.model.finding import Finding
 from scp.model.result import Result
-from scp.sessions.approvals import approve, find_pending, review
+from scp.sessions.approvals import approve, find_pending, not_allowed, review
 from scp.sessions.signing import approve_signed, countersign, find_applied
 from scp.sessions.workspace import Workspace
 
@@ -33,6 +33,8 @@ def run(args: Namespace) -> Output:
     proposal = (args.sign and find_applied(workspace, head, args.id)) or find_pending(
         workspace, head, args.id
     )
+    if barred := not_allowed(workspace, proposal, args.agent):
+        return receipt(barred)
     if not (args.yes or _confirmed(args, workspace, proposal)):
         fix = "A person confirms at a terminal, or passes --yes."
         finding = Finding(code="approval_required", severity="info", message="Nobody has confirmed.", fix=fix)

@@ -14,4 +14,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    return receipt(reject(workspace_of(args), args.id, args.reason))
+    return receipt(reject(workspace_of(args), args.id, args.reason, agent=args.agent))
