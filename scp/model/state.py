@@ -18,6 +18,7 @@ from scp.model.base import (
     RiskId,
     Text,
 )
+from scp.model.canonical import Doc
 
 DecisionStatus = Literal["accepted", "proposed", "rejected", "deprecated", "superseded"]
 Phase = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
@@ -52,6 +53,10 @@ class Invariant(Frozen):
     text: Text
     decision: DecisionId | None = None
     checks: Many[Check] = []
+
+    def stored(self) -> Doc:
+        checks = {"checks": [check.stored() for check in self.checks]} if self.checks else {}
+        return {**super().stored(), **checks}
 
 
 class Decision(Frozen):

@@ -172,6 +172,12 @@ def test_all_findings_come_together(project):
     }
 
 
+def test_an_invariant_with_a_run_check_can_be_approved_and_restated(project, root):
+    (root / "scp.toml").write_text('commands.lint = "true"')
+    project.approve(project.propose(longer_loans(proposed_checks=[{"run": "lint"}])).pending_id)
+    assert project.propose(patch(replace("/invariants", stored_state(root)["invariants"]))).status == "unchanged"
+
+
 def test_two_requests_for_one_invariant_are_rejected(project):
     proposal = longer_loans()
     proposal["invariant_change_request"] = [proposal["invariant_change_request"]] * 2
