@@ -8,6 +8,7 @@ from scp.errors import ScpError
 # Importing `typing`, let alone pydantic, would slow the hook that runs before each of an agent's tool calls.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from scp.audit.report import Report
     from scp.model.finding import Finding
     from scp.model.proposal import Proposal
     from scp.model.result import Result
@@ -15,12 +16,13 @@ if TYPE_CHECKING:
     from scp.project import Project, Session
 
 __version__ = "0.1.0"
-__all__ = ["Finding", "Project", "Proposal", "Result", "ScpError", "Session", "State"]
+__all__ = ["Finding", "Project", "Proposal", "Report", "Result", "ScpError", "Session", "State"]
 
 _HOMES = {
     "Finding": "scp.model.finding",
     "Project": "scp.project",
     "Proposal": "scp.model.proposal",
+    "Report": "scp.audit.report",
     "Result": "scp.model.result",
     "Session": "scp.project",
     "State": "scp.model.state",

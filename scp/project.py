@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from scp.errors import InputError, UsageError
 from scp.model.canonical import canonical
@@ -14,6 +15,7 @@ from scp.model.finding import Finding
 from scp.model.proposal import Proposal
 from scp.model.result import Result
 from scp.model.state import State
+from scp.planning.purposes import purpose_checks
 from scp.render.findings import findings_text
 from scp.retrieval.search import search
 from scp.sessions import approvals
@@ -24,6 +26,9 @@ from scp.sessions.submission import Route
 from scp.sessions.view import current_view
 from scp.sessions.workspace import Workspace
 from scp.store.opening import open_store
+
+if TYPE_CHECKING:
+    from scp.audit.report import Report
 
 T = TypeVar("T")
 
@@ -84,6 +89,11 @@ class Project:
         return cls(workspace)
 
     @property
+    def root(self) -> Path | None:
+        """The working tree that evidence and artifacts refer to. A project in a database may have none."""
+        return self._workspace.store.root
+
+    @property
     def state(self) -> State:
         """The current state, read afresh. Changing the copy changes nothing."""
         return State.model_validate_json(canonical(current_view(self._workspace).state))
@@ -110,7 +120,53 @@ class Project:
         if isinstance(proposal, Proposal):
             proposal = proposal.model_dump(mode="json", by_alias=True, exclude_unset=True)
         raw = dict(proposal) if isinstance(proposal, Mapping) else proposal
-        return _own(propose(self._workspace, raw, Route("library", agent, dry_run=dry_run)))
+        route = Route("library", agent, dry_run=dry_run, checks=purpose_checks(self._workspace))
+        return _own(propose(self._workspace, raw, route))
+
+    def run(
+        self,
+        task: str | None = None,
+        *,
+        model: str | None = None,
+        api_base: str | None = None,
+        agent: str | None = None,
+        budget: int | None = None,
+        deadline: float | None = None,
+        token_cap: int | None = None,
+        cost_cap: float | None = None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> Result:
+        """Start a session, call the model, gate its reply and have it repaired. It needs the `llm` extra.
+
+        `on_text` gets the reply as it streams. What is left at None comes from `scp.toml`.
+        """
+        from scp.llm.run import run_session
+
+        result = run_session(
+            self._workspace,
+            task,
+            model=model,
+            api_base=api_base,
+            agent=agent,
+            budget=budget,
+            deadline=deadline,
+            token_cap=token_cap,
+            cost_cap=cost_cap,
+            on_text=on_text,
+        )
+        return _own(result)
+
+    def check(self, *, base: str | None = None) -> "Report":
+        """Verify the project as `scp check` does. The report has `ok` and `findings`."""
+        from scp.audit.check import check
+
+        return check(self._workspace.store, base=base)
+
+    def audit(self) -> "Report":
+        """All of `check`, a full replay, and drift."""
+        from scp.audit.audit import audit
+
+        return audit(self._workspace.store)
 
     def search(self, text: str, *, limit: int = 5, semantic: bool = False) -> list[dict[str, Any]]:
         """Decisions and artifact sections, best first, each with `id`, `title`, `status` and `score`."""
@@ -141,6 +197,16 @@ class Project:
         self, proposal: Mapping[str, Any] | Proposal | str, *, agent: str | None = None, dry_run: bool = False
     ) -> Result:
         return await _off_the_loop(partial(self.propose, proposal, agent=agent, dry_run=dry_run))
+
+    async def arun(self, task: str | None = None, **options: Any) -> Result:
+        """It takes the options of `run`."""
+        return await _off_the_loop(partial(self.run, task, **options))
+
+    async def acheck(self, *, base: str | None = None) -> "Report":
+        return await _off_the_loop(partial(self.check, base=base))
+
+    async def aaudit(self) -> "Report":
+        return await _off_the_loop(self.audit)
 
     async def asearch(self, text: str, *, limit: int = 5, semantic: bool = False) -> list[dict[str, Any]]:
         return await _off_the_loop(partial(self.search, text, limit=limit, semantic=semantic))

@@ -7,7 +7,7 @@ import pytest
 
 from scp import Project, Proposal, ScpError
 from scp.store.files import FileStore
-from tests.kit import add, patch, reply
+from tests.kit import add, edit_state, patch, reply
 
 RISK = patch(add("/risks/-", "Damp"))
 
@@ -23,6 +23,13 @@ def test_a_round_trip_prints_nothing(project, root, capfd):
         "Renewals work.",
     )
     assert capfd.readouterr() == ("", "")
+
+
+def test_check_and_audit_report_a_hand_edit(project, root):
+    assert project.check().ok and asyncio.run(project.aaudit()).ok
+    edit_state(root, lambda state: state["invariants"].pop())
+    assert not project.audit().ok
+    assert "silent_invariant_change" in [finding.code for finding in project.check().findings]
 
 
 def test_errors_derive_from_one_class(tmp_path, project):

@@ -11,12 +11,14 @@ from scp import __version__
 from scp.cli.output import CANNOT_WORK, PROVIDER_FAILED, USAGE, Output, print_output
 from scp.cli.table import COMMANDS, GROUPS, module_name
 from scp.errors import ProviderError, ScpError, UsageError
+from scp.model.finding import from_error
 from scp.store.address import without_passwords
+
+_QUOTING = ("message", "fix", "file")
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        message = without_passwords(message)
         raise UsageError(
             f"{message[0].upper()}{message[1:]}.", fix=f"`{self.prog} --help` shows the options."
         )
@@ -43,7 +45,7 @@ def dispatch(command: str | None, rest: list[str], arguments: list[str]) -> int:
             raise
         fix = "This is a fault in scp. Set SCP_DEBUG=1 to see where, and please report it."
         output = _failure(
-            ScpError(without_passwords(f"{type(error).__name__}: {error}"), fix=fix, code="internal_error"),
+            ScpError(f"{type(error).__name__}: {error}", fix=fix, code="internal_error"),
             CANNOT_WORK,
         )
     try:
@@ -142,6 +144,7 @@ def overview(only: list[str]) -> str:
 
 
 def _failure(error: ScpError, exit_code: int) -> Output:
-    from scp.model.finding import from_error
-
-    return Output({"ok": False}, findings=[from_error(error)], exit_code=exit_code)
+    # A message may repeat an argument, and that may be a database's URL.
+    finding = from_error(error)
+    scrubbed = {name: without_passwords(text) for name, text in finding if name in _QUOTING and text}
+    return Output({"ok": False}, findings=[finding.model_copy(update=scrubbed)], exit_code=exit_code)

@@ -16,8 +16,9 @@ from scp.repo.evidence import with_evidence_checked
 from scp.sessions.choosing import for_named_session, for_open_sessions, with_findings
 from scp.sessions.commit import rejection, submit
 from scp.sessions.drafting import Drafted, current_base, drafted
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.submission import Route
-from scp.sessions.tickets import SESSION_ID, Tickets
+from scp.sessions.tickets import SESSION_ID
 from scp.sessions.view import View, current_view
 from scp.sessions.workspace import Workspace
 from scp.store.disk import local_folder, replace_file
@@ -66,7 +67,7 @@ def close_reply(
     result = submit(workspace, replace(ready.submission, draft=draft, fingerprint=fingerprint))
     is_repeat = any(finding.code == "already_applied" for finding in result.findings)
     if ready.submission.session and result.status != "rejected" and not (route.dry_run or is_repeat):
-        Tickets(workspace.store.local).close(ready.submission.session)
+        tickets_of(workspace.store).close(ready.submission.session)
     consistency = ready.consistency if reply.whole or ready.consistency.present else None
     return result.model_copy(update={"work_output": reply.work_output, "consistency": consistency})
 

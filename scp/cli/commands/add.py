@@ -46,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     action("--phase", metavar="NAME", help="the phase that it belongs to")
     action("--file", action="append", metavar="PATH", help="a file that it touches; repeatable")
+    action("--estimate", metavar="TEXT", help="how long it should take, such as 2h")
     action("--check", metavar="NAME", help="a command in scp.toml that must pass before it is done")
     own["blocked"].add_argument("--reason", metavar="TEXT", help="what blocks it")
     own["question"].add_argument("--owner", metavar="NAME", help="who answers it")
@@ -74,6 +75,7 @@ def run(args: Namespace) -> Output:
         depends_on=option("after"),
         phase=option("phase"),
         files=option("file"),
+        estimate=option("estimate"),
         check=option("check"),
         reason=option("reason"),
         owner=option("owner"),
