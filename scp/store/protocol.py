@@ -55,7 +55,10 @@ class Store(Protocol):
         """Start a project where there is none. Returns warnings."""
 
     def append(self, head: Head) -> list[Finding]:
-        """Commit `head.entry`, under the lock. If this raises, nothing was committed. Returns warnings."""
+        """Commit `head.entry`, under the lock. Returns warnings.
+
+        If this raises, nothing was committed; only after `store_unreachable` is that unknown.
+        """
 
     def walk(
         self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None

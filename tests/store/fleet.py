@@ -5,6 +5,7 @@ import os
 import time
 import traceback
 from contextlib import contextmanager
+from operator import call
 
 from scp import Project
 from scp.errors import StoreError
@@ -49,17 +50,22 @@ def _client(number, environment, work, barrier, answers, arguments):
         answers.put((traceback.format_exc(), None))
 
 
-def decide(number, barrier, location, name, closes, retrying=False):
-    """Every session starts from one version and asks for D3. Returns (text, ID, status) for each."""
+def decide_from_one_version(number, barrier, location, name, closes):
+    """Every session of every client asks for D3. Returns (text, ID, status) for each."""
     project = Project.open(location, name=name)
     sessions = [project.start() for _ in range(closes)]
     barrier.wait(_PATIENCE)
-    outcomes = []
-    for turn, session in enumerate(sessions):
-        text = f"Choice {turn} of client {number}"
-        result = _close(session, reply({"new_decisions": [decision(text, id="D3")]}), retrying)
-        outcomes.append((text, result.renamed.get("D3", "D3"), result.status))
-    return outcomes
+    return [_decide(session, f"Choice {turn} of client {number}") for turn, session in enumerate(sessions)]
+
+
+def decide_in_turn(number, barrier, location, name, closes, retrying):
+    """Start a session and close it, again and again."""
+    project, attempt = Project.open(location, name=name), _until_done if retrying else call
+    barrier.wait(_PATIENCE)
+    return [
+        attempt(_decide, attempt(project.start), f"Choice {turn} of client {number}")
+        for turn in range(closes)
+    ]
 
 
 def start_project(number, barrier, location, one_name):
@@ -78,13 +84,20 @@ def hold_the_lock(location, name, holding):
         time.sleep(_PATIENCE)
 
 
-def _close(session, text, retrying):
+def _decide(session, text):
+    # Each version adds one decision, so this is the next free ID as the session saw it.
+    wanted = f"D{3 + session.version - LIBRARY['version']}"
+    result = session.close(reply({"new_decisions": [decision(text, id=wanted)]}))
+    return text, result.renamed.get(wanted, wanted), result.status
+
+
+def _until_done(work, *arguments):
     deadline = time.monotonic() + _PATIENCE
     while True:
         try:
-            return session.close(text)
+            return work(*arguments)
         except StoreError:
-            if not retrying or time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
 

@@ -161,7 +161,7 @@ def test_threads_that_share_a_project_all_land(place):
 
 def test_16_processes_with_5_decisions_each_leave_80_ids(place, scp):
     place.init()
-    with fleet.running(fleet.decide, 16, place.location, place.name, 5) as results:
+    with fleet.running(fleet.decide_from_one_version, 16, place.location, place.name, 5) as results:
         pass
     assert {status for outcomes in results for _, _, status in outcomes} == {"applied"}
     fleet.assert_nothing_lost(place, results, 80)

@@ -36,7 +36,7 @@ def relayed(place, postgres, relay):
 
 def test_a_fleet_loses_nothing(place):
     place.init()
-    with fleet.running(fleet.decide, CLIENTS, place.location, place.name, CLOSES) as results:
+    with fleet.running(fleet.decide_in_turn, CLIENTS, place.location, place.name, CLOSES, False) as results:
         pass
     assert {status for outcomes in results for _, _, status in outcomes} == {"applied"}
     fleet.assert_nothing_lost(place, results, CLIENTS * CLOSES)
@@ -45,7 +45,7 @@ def test_a_fleet_loses_nothing(place):
 def test_a_fleet_loses_nothing_when_the_server_crashes_in_the_middle(place, postgres):
     place.init()
     store, total = place.store(), CLIENTS * CLOSES
-    with fleet.running(fleet.decide, CLIENTS, place.location, place.name, CLOSES, True) as results:
+    with fleet.running(fleet.decide_in_turn, CLIENTS, place.location, place.name, CLOSES, True) as results:
         deadline = time.monotonic() + 60 + total / 5
         while store.load().version < 5 + total // 4 and time.monotonic() < deadline:
             time.sleep(0.01)

@@ -98,15 +98,22 @@ class Database:
             yield
         finally:
             del hold.timeouts[key]
-            if (connection := hold.connection) is not None:
-                try:
-                    connection.execute(text("SELECT pg_advisory_unlock(:key)"), {"key": key})
-                except SQLAlchemyError:
-                    self._let_go()
-                if not hold.timeouts:
-                    hold.connection = None
-                    with suppress(SQLAlchemyError):
-                        connection.close()
+            # What was done under the lock is committed, so a failure here is not the caller's.
+            with suppress(SQLAlchemyError):
+                self._unlock(key)
+
+    def _unlock(self, key: int) -> None:
+        hold = self._hold
+        if (connection := hold.connection) is None:
+            return
+        try:
+            connection.execute(text("SELECT pg_advisory_unlock(:key)"), {"key": key})
+        except BaseException:
+            self._let_go()
+            raise
+        if not hold.timeouts:
+            hold.connection = None
+            connection.close()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

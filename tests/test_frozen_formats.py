@@ -1,0 +1,68 @@
+"""What format 1 wrote must open for ever, with the same hashes, and take more versions."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from scp.model.canonical import state_hash
+from scp.store import history
+from tests.kit import codes
+from tests.store.places import place, place_of, postgres  # noqa: F401
+
+FROZEN = Path(__file__).parent / "fixtures" / "format-1"
+FIRST = "3500d411b36fd7d9f95e6ef15a8952e130350a79bf713ac98487dbb63f6cb779"
+HEAD = "daf3497c831a348b91e98475865a306f07065cb4031e4e789c3f4702e188ce9f"
+STATE = "aa9f3772126f2328236b8486e0c28494d96cfa8241e972a4b46773fb7341ab6f"
+PENDING = "p-47026d4d5d9c"
+
+
+@pytest.fixture
+def thawed(place, root):  # noqa: F811
+    if place.location.startswith("sqlite"):
+        with closing(sqlite3.connect(place.location.removeprefix("sqlite:///"))) as connection:
+            connection.executescript((FROZEN / "sqlite.sql").read_text(encoding="utf-8"))
+    elif place.location.startswith("postgresql"):
+        place.sql((FROZEN / "postgres.sql").read_text(encoding="utf-8"))
+    else:
+        shutil.copytree(FROZEN / "project", root, dirs_exist_ok=True)
+    return place
+
+
+def test_it_opens_with_its_hashes_and_its_history(thawed):
+    store = thawed.store()
+    head = store.load()
+    entries = list(store.chain(HEAD))
+    assert (entries[0].hash, head.entry.hash, head.version, head.edit, head.notices) == (
+        FIRST,
+        HEAD,
+        9,
+        None,
+        (),
+    )
+    assert state_hash(head.state) == state_hash(history.replay(entries)) == STATE
+    assert (entries[1].approval.by, entries[2].refusal.reason) == ("tester", "The line is down too often")
+    assert head.state["decisions"][1]["superseded_by"] == "D4"
+    assert head.state["decisions"][5]["summary"] == "Send reminders by post"
+    assert next(store.walk(head.entry.parents[1])).records[0].id == "D5"
+    assert history.version(store, head, 5).state["invariants"][2]["text"] == "A loan lasts 21 days"
+    assert store.config().policy.budget == 800
+
+
+def test_it_takes_one_more_version(thawed, scp):
+    project = thawed.project()
+    assert [proposal["id"] for proposal in project.review()] == [PENDING]
+    assert project.approve(PENDING).version == 10
+    assert thawed.store().load().entry.parents == [HEAD]
+    assert project.state.invariants[1].text == "Members are known by card number or phone"
+    scp("render", *thawed.options)
+    checked = scp("check", "--json", *thawed.options)
+    assert (checked.code, codes(checked.json)) == (0, [])
+
+
+def test_it_copies_out_as_the_same_journal(thawed, scp, tmp_path):
+    assert scp("store", "copy", tmp_path / "copy", *thawed.options).code == 0
+    for name in (".scp/journal.jsonl", "project_state.json"):
+        assert (tmp_path / "copy" / name).read_bytes() == (FROZEN / "project" / name).read_bytes()
