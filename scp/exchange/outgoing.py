@@ -30,5 +30,6 @@ def secret_warnings(value: object, what: str, policy: Policy) -> list[Finding]:
 
 def working_tree(workspace: Workspace) -> Path:
     if workspace.store.root is None:
-        raise UsageError("This handoff is a file, and the project has no folder.", fix="Name one with -C.")
+        fix = "Run this inside a git repository or a folder with an scp.toml, or name one with -C."
+        raise UsageError("This handoff is a file, and the database gives it no folder.", fix=fix)
     return workspace.store.root

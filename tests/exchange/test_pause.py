@@ -174,7 +174,9 @@ def test_resume_does_not_pass_off_old_decisions_or_blockers(project, scp):
 
 @pytest.mark.parametrize("frame", ["{}", "---\n{}---\nNotes", "# Paused\n\n```yaml\n{}```\n"])
 def test_resume_reads_the_yaml_form(project, root, scp, frame):
-    (root / FILE).write_bytes(frame.format(BARE).replace("\n", "\r\n").encode("utf-8-sig"))
+    (root / FILE).write_bytes(
+        frame.format(BARE).replace("- ", "-\xa0").replace("\n", "\r\n").encode("utf-8-sig")
+    )
     assert codes(resumed(scp, "--no-tests"), "warning") == ["task_left_plan"]
     (root / "plan.md").write_text("- T3: Refuse a third renewal")
     result = resumed(scp, "--no-tests")
@@ -271,6 +273,14 @@ def test_a_bad_pause_file_is_refused_and_changes_nothing(project, root, scp, spo
     (root / FILE).write_text(spoil((root / FILE).read_text()))
     before, ran = tracked_bytes(root), scp("session", "resume", "--clear", "--json")
     assert (ran.code, codes(ran.json), tracked_bytes(root)) == (4, [code], before)
+
+
+def test_a_project_in_a_database_resumes_with_or_without_a_folder(scp, tmp_path):
+    store = ("--store", f"sqlite:///{tmp_path}/memory.db", "--project", "library")
+    scp("init", "--objective", "Lend books", *store)
+    assert scp("session", "pause", *store).code == 0 and resumed(scp, *store)["route"] == "paused"
+    assert resumed(scp, *store, "-C", tmp_path)["route"] == "unplanned"
+    assert scp("session", "pause", *store, "-C", tmp_path).code == 2
 
 
 def test_clear_moves_the_file_out_of_the_way(project, root, scp):

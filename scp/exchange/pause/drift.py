@@ -20,7 +20,7 @@ from scp.store.disk import read_file
 from scp.store.state_file import STATE_FILE
 
 
-def brought_up_to_date(note: Note, state: Doc, root: Path) -> tuple[Note, list[Finding]]:
+def brought_up_to_date(note: Note, state: Doc, root: Path | None) -> tuple[Note, list[Finding]]:
     findings = []
     if why := _why_not_next(note, state, root):
         message = f"The next task, {note.next_task}, {why}. The plan may have been revised since the pause."
@@ -55,13 +55,13 @@ def warning(code: str, message: str, fix: str | None = None) -> Finding:
     return Finding(code=code, severity="warning", message=message, fix=fix)
 
 
-def _why_not_next(note: Note, state: Doc, root: Path) -> str | None:
+def _why_not_next(note: Note, state: Doc, root: Path | None) -> str | None:
     if not (task := note.next_task):
         return None
     for section in s.ACTIONS:
         if any(task in (item.get("id"), one_line(item["text"])) for item in s.items(state, section)):
             return {s.DONE: "is already done", s.BLOCKED: "is now blocked"}.get(section)
-    if not note.project and note.plan != STATE_FILE:
+    if root and not note.project and note.plan != STATE_FILE:
         with suppress(StoreError, ValueError):
             plan = (read_file(root, note.plan) or b"").decode(errors="replace")
             if re.search(rf"(?<!\w){re.escape(task)}(?!\w)", plan):

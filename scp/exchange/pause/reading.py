@@ -27,7 +27,7 @@ _WHOLE_FILE = "Get the whole file, or remove it: `scp session resume` then works
 def read_note(data: bytes, name: str) -> Note:
     if len(data) > MOST_BYTES:
         raise InputError(f"{name} is larger than 1 MB.", fix="Shorten it.", code="too_large", file=name)
-    text = decode(data, name)
+    text = decode(data, name).replace("\xa0", " ")  # Pasted from a web page, it would break the YAML.
     if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         raise _unusable(
             name, "has a git conflict", text.count("\n", 0, conflict.start()) + 1, "Keep one side."

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from scp.errors import DamagedError, InputError
 from scp.exchange.agenda import in_force, open_actions, ready
-from scp.exchange.outgoing import working_tree
 from scp.exchange.pause.briefing import Resumed
 from scp.exchange.pause.counting import Count, count_tests
 from scp.exchange.pause.drift import brought_up_to_date, count_drift, warning
@@ -32,8 +31,8 @@ def resume(
 ) -> Resumed:
     """`clear` moves the pause file that was found out of the way, once it is read."""
     view, findings = _readable_view(workspace)
-    root, state, settings = working_tree(workspace), view.state, view.config.settings
-    found = [] if note else _found(root)
+    root, state, settings = workspace.store.root, view.state, view.config.settings
+    found = _found(root) if root and not note else []
     note = note or next(iter(found), None)
     if note and note.project not in ("", view.head.entry.project):
         fix = "Resume it in its own project, or remove it."
@@ -44,17 +43,17 @@ def resume(
         message = f"This is the newest of {len(found)} pause files. Another is {found[1].file}."
         findings.append(warning("several_pause_files", message, "To resume another, name it."))
     wanted = settings.handoffs.test_command in settings.commands or (note and note.tests_at_pause is not None)
-    tests = count_tests(root, settings) if run_tests and wanted else Count()
+    tests = count_tests(root, settings) if root and run_tests and wanted else Count()
     findings += tests.findings
     if waiting := workspace.store.pending(view.head):
         message = f"Waiting, and not in the state: {count(len(waiting), 'proposal')}."
         findings.append(warning("pending_left_out", message, "scp review"))
-    commit = git(root, "rev-parse", "HEAD")
+    commit = git(root, "rev-parse", "HEAD") if root else None
     remember(workspace.store.local, Sitting(version=view.head.version, commit=commit, passing=tests.passing))
     if note is None:
         return Resumed(standing(state), _from_state(state), tests.passing, findings)
     current, drift = brought_up_to_date(note, state, root)
-    if clear and found:
+    if root and clear and found:
         with reporting("remove", note.file):
             copy = save_aside(workspace.store.local, PAUSE_FILE, (root / note.file).read_bytes())
             (root / note.file).unlink()

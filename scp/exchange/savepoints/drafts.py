@@ -182,7 +182,7 @@ def _decision(verb: str, savepoint: Savepoint) -> NewDecision:
         context=f"{savepoint.agent} saved {savepoint.id} at v{savepoint.version}, on {savepoint.created[:10]}.",
         decision=f"{verb} savepoint {savepoint.id}",
         alternatives=["Keep the savepoint as reference only"],
-        reasoning="Its preview was approved.",
+        reasoning="The savepoint has it this way.",
         consequences="The state follows the savepoint in what the preview listed.",
         reversal_conditions="This version is reverted.",
     )
