@@ -1,7 +1,7 @@
 """What each tool does. The MCP server and the framework adapters share these, and none of them approves."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scp.errors import UsageError
@@ -12,6 +12,7 @@ from scp.integrations.outcome import outcome, outcome_text
 from scp.model.canonical import Doc
 from scp.model.result import Result
 from scp.model.text import clip, one_line, visible
+from scp.planning.purposes import purpose_checks
 from scp.render.describe import describe
 from scp.render.pack import changing_text, stable_text
 from scp.retrieval.search import search
@@ -62,7 +63,7 @@ def _propose(workspace: Workspace, route: Route, given: Doc) -> Answer:
     proposal = {key: value for key, value in given.items() if key not in ("session", "dry_run")}
     # With no session, what the agent saw is unknown, and a patch that relies on it must not be guessed at.
     session = given.get("session", "").strip() or "(none given)"
-    route = Route(route.via, route.agent, dry_run=given.get("dry_run", False))
+    route = replace(route, dry_run=given.get("dry_run", False), checks=purpose_checks(workspace))
     result = propose(workspace, proposal, route, session)
     if result.status != "rejected" and not result.dry_run and workspace.store.root:
         note_closeout(workspace.store.root)

@@ -7,8 +7,8 @@ from scp.model.ids import IdPool
 from scp.model.text import clip
 from scp.render.findings import findings_text
 from scp.render.layout import TITLES
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.start import Briefing, start
-from scp.sessions.tickets import Tickets
 from scp.sessions.workspace import Workspace
 
 _INVARIANTS = "\n4) Invariants\n"
@@ -47,6 +47,6 @@ def open_session(
 ) -> Opened:
     started = start(workspace, task, agent=agent, budget=budget)
     # Such an agent names its session. Left open, the many that never propose would make a bare close ambiguous.
-    Tickets(workspace.store.local).close(started.session)
+    tickets_of(workspace.store).close(started.session)
     warnings = clip(findings_text(started.findings), 1000)
     return Opened(started.session, started.briefing, warnings and f"WARNINGS\n{warnings}")

@@ -9,7 +9,7 @@ from scp.model.canonical import Doc
 from scp.model.result import Result
 from scp.render.describe import describe
 from scp.render.findings import findings_text
-from scp.sessions.tickets import Tickets
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.workspace import Workspace
 
 _MOST = 30
@@ -55,7 +55,7 @@ def outcome_text(data: Doc, result: Result) -> str:
 
 def _next_session(workspace: Workspace, result: Result, session: str, agent: str | None) -> Doc:
     """A session keeps its first base, where this proposal's items do not exist. So the agent gets a new one."""
-    tickets = Tickets(workspace.store.local)
+    tickets = tickets_of(workspace.store)
     old = tickets.get(session)
     opened = open_session(workspace, (old and old.task) or None, agent=(old and old.agent) or agent)
     new = tickets.get(opened.session)

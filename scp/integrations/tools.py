@@ -14,6 +14,7 @@ from scp.integrations.catalogue import SPECS, START
 from scp.integrations.hooks.notes import note_closeout
 from scp.integrations.opening import open_session
 from scp.model.result import Result
+from scp.planning.purposes import purpose_checks
 from scp.project import Project
 from scp.reply import sections
 from scp.reply.parse import parse_reply
@@ -82,7 +83,8 @@ class Tools:
         session = named if SESSION_ID.fullmatch(named) else "(none given)"
         # These instructions ask for no consistency check, so none is missed.
         bare, view = replace(reply, whole=False), current_view(self._workspace)
-        result = close_reply(self._workspace, bare, self._route, session, against=view)
+        route = replace(self._route, checks=purpose_checks(self._workspace, answer))
+        result = close_reply(self._workspace, bare, route, session, against=view)
         if result.status != "rejected" and self._workspace.store.root:
             note_closeout(self._workspace.store.root)
         if self._on_result:

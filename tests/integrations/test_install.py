@@ -18,7 +18,7 @@ OWN_FILES = {
     ".codex/hooks.json": json.dumps({"hooks": {"Stop": [OWN_HOOK]}}, indent="\t") + "\n",
     ".gemini/settings.json": json.dumps({"ui": {"theme": "é"}, **OWN_SERVER}, indent=2) + "\n",
     ".cursor/hooks.json": json.dumps({"version": 1, "hooks": {"stop": [{"command": "lint"}]}}, indent=2),
-    "CLAUDE.md": "# Rules\n\nBe kind.\n",
+    "CLAUDE.md": "@AGENTS.md\n",
     "AGENTS.md": "No newline at the end",
     "GEMINI.md": "Blank lines at the end\n\n\n",
 }
@@ -135,16 +135,17 @@ def test_the_block_goes_where_the_host_reads_and_hides_nothing(project, root, sc
     put(root, ".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
     for host in ("claude", "codex", "gemini"):
         scp("install", host)
-    assert (root / "CLAUDE.md").read_text().startswith("@AGENTS.md\n") and not (root / "GEMINI.md").exists()
+    assert "\n@AGENTS.md\n" in (root / "CLAUDE.md").read_text() and not (root / "GEMINI.md").exists()
     scp("install", "codex", "--remove")
     assert (root / "AGENTS.md").read_text() == f"Ours\n\n{block()}\n"
 
 
 def test_the_block_is_at_most_200_tokens(tokens):
-    assert tokens(block()) <= 200
+    assert tokens(block(imports=True)) <= 200
 
 
 def test_what_is_missing_is_named(project, root, scp, monkeypatch, tmp_path):
     assert codes(scp("install", "claude", "-C", tmp_path, "--json").json) == ["no_project"]
+    assert scp("install", "claude", "--store", "sqlite:///team.db").code == 2
     monkeypatch.setenv("PATH", str(tmp_path))
     assert codes(scp("install", "claude", "--json").json, "warning") == ["not_on_path"]

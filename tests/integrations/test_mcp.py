@@ -15,6 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 from scp import Project
 from scp.integrations.mcp.server import Server
 from scp.integrations.mcp.worktrees import Worktrees
+from scp.sessions.shared_tickets import tickets_of
+from scp.store.opening import open_store
 from tests.kit import (
     LIBRARY,
     add,
@@ -95,11 +97,21 @@ def test_an_agent_is_shown_what_others_wrote_meanwhile(project, root):
 
 
 @pytest.mark.parametrize(("named", "code"), [(True, "unseen_item_removed"), (False, "ambiguous_session")])
-def test_an_agent_cannot_drop_what_it_was_never_shown(root, named, code):
+@pytest.mark.parametrize("settings", ["", 'store = "sqlite:///memory.db"\nproject = "library"'])
+def test_an_agent_cannot_drop_what_it_was_never_shown(root, named, code, settings):
+    (root / "scp.toml").write_text(settings)
     Project.init(root, {**LIBRARY, "risks": [f"Shelf {n} may fall on a reader" for n in range(200)]})
-    fresh = tool(root, "propose", session=tool(root, "start")["session"], **RISK)["session"]
+    applied = tool(root, "propose", session=tool(root, "start")["session"], **RISK)
+    fresh = applied["session"]
+    assert "pack" not in applied and tickets_of(open_store(root)).open() == []
     result = tool(root, "propose", session=fresh if named else None, **patch(replace("/risks", [])))
     assert set(codes(result)) == {code}
+
+
+def test_a_quick_task_meets_its_contract_here_too(project, root, scp):
+    session = scp("session", "start", "--quick", "--task", "Fix a typo", "--json").json["session"]
+    expected = scp("session", "close", "--dry-run", "--json", stdin=json.dumps(longer_loans())).json
+    assert codes(tool(root, "propose", session=session, **longer_loans())) == codes(expected) != []
 
 
 def test_looking_things_up(project, root):

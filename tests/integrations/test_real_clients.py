@@ -174,10 +174,14 @@ def test_codex_gets_the_pack_again_after_a_compaction(installed, root, tmp_path)
 
 def test_gemini_gets_the_pack_again_after_a_compression(installed, root, tmp_path):
     installed("gemini")
-    (root / "long.txt").write_text("A line of the catalogue.\n" * 1500)
-    read, summary = ("read_file", {"file_path": "long.txt"}), "<state_snapshot>No facts.</state_snapshot>"
-    steps = [read, ("scp_propose", {"pmp_updates": VALID}), ("list_directory", {"dir_path": "."}, 700_000)]
-    first, *_, after = gemini(root, tmp_path / "home", *steps, summary, summary, "Done.")
+    # It compresses only up to a user's turn, and the request for a closeout is one.
+    write = ("write_file", {"file_path": "long.txt", "content": "A line of the catalogue.\n" * 1500})
+    closeout, summary = (
+        ("scp_propose", {"pmp_updates": VALID}, 700_000),
+        "<state_snapshot>No facts.</state_snapshot>",
+    )
+    steps = [write, "Done.", closeout, summary, summary, "Recorded."]
+    first, *_, after = gemini(root, tmp_path / "home", *steps, options=["--approval-mode", "auto_edit"])
     history = json.dumps(json.loads(after)["contents"])
     assert "No facts." in history and "PROJECT MEMORY PACK v5" not in history
     assert "A loan lasts 21 days" in history and "PROJECT MEMORY PACK v6" in history

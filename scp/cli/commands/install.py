@@ -2,6 +2,7 @@
 short block of instructions to the project's own files. It keeps all else, and is safe to run again."""
 
 import difflib
+import os
 import shutil
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
@@ -56,14 +57,14 @@ def _install_host(args: Namespace) -> Output:
 
 
 def _root(args: Namespace) -> Path:
+    if args.store and args.store != os.environ.get("SCP_STORE"):
+        fix = "Set `store` and `project` in scp.toml, or export SCP_STORE and SCP_PROJECT inside a git repository."
+        raise UsageError("A database's URL is not written into a host's shared settings.", fix=fix)
     folder = Path(args.directory).resolve()
     if root := project_root(folder):
         return root
     if args.remove:
         return folder
-    if args.store:
-        fix = "Set `store` and `project` in scp.toml, or export SCP_STORE and SCP_PROJECT inside a git repository."
-        raise UsageError("A database's URL is not written into a host's shared settings.", fix=fix)
     raise NoProjectError(f"There is no project at or above {folder}.", fix="Run `scp init` to start one.")
 
 

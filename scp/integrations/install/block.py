@@ -6,19 +6,20 @@ from scp.integrations.install.settings import CannotEdit
 from scp.integrations.wording import wording
 
 _BEGIN, _END = "<!-- scp:begin -->", "<!-- scp:end -->"
+_IMPORT = "@AGENTS.md\n\n"
 _BLOCK = re.compile(rf"^{_BEGIN}[ \t]*\n.*?^{_END}[ \t]*$", re.MULTILINE | re.DOTALL)
 
 
-def block() -> str:
-    return f"{_BEGIN}\n{wording('instruction_block.md')}\n{_END}"
+def block(imports: bool = False) -> str:
+    return f"{_BEGIN}\n{_IMPORT if imports else ''}{wording('instruction_block.md')}\n{_END}"
 
 
-def with_block(text: str, opening: str = "") -> str:
-    """`opening` starts a file that is new."""
+def with_block(text: str, opening: str = "", imports: bool = False) -> str:
+    """`opening` starts a file that is new, and with `imports` its block brings in AGENTS.md."""
     if found := _find(text):
-        return text[: found.start()] + block() + text[found.end() :]
+        return text[: found.start()] + block(_IMPORT in found[0]) + text[found.end() :]
     if not text:
-        return f"{opening}{block()}\n"
+        return f"{opening}{block(imports)}\n"
     # The block ends as the file did, so that removing it gives back the same bytes.
     return f"{text}\n{block()}\n" if text.endswith("\n") else f"{text}\n\n{block()}"
 

@@ -18,6 +18,7 @@ from scp.model.text import decode
 from scp.store.disk import inside, read_file, replace_file, reporting
 
 _MOST_BYTES = 4 * MB
+_CURSOR_RULE = "---\ndescription: Project memory\nalwaysApply: true\n---\n"
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -60,9 +61,13 @@ def edits_for(root: Path, host: Host, *, remove: bool, agent: str | None = None)
         )
         for name in (host.server_file, host.hooks_file)
     }
+    opening = _CURSOR_RULE if host is CURSOR else ""
+    # Claude Code stops reading AGENTS.md once there is a CLAUDE.md, unless that imports it.
+    imports = host is CLAUDE and (root / "AGENTS.md").exists()
+    add_block = partial(with_block, opening=opening, imports=imports)
     for name in [_instruction_file(root, host), *([host.instruction_file] if remove else [])]:
         if not (remove and _serves_another_host(root, host, name)):
-            rewrites[name] = partial(without_block if remove else with_block, opening=_opening(root, host))
+            rewrites[name] = partial(without_block, opening=opening) if remove else add_block
     return [_edit(root, name, rewrite, remove) for name, rewrite in rewrites.items()]
 
 
@@ -111,14 +116,6 @@ def _instruction_file(root: Path, host: Host) -> str:
             names = [named] if isinstance(named, str) else named
             return host.instruction_file if host.instruction_file in names else str(names[0])
     return host.instruction_file
-
-
-def _opening(root: Path, host: Host) -> str:
-    if host is CURSOR:
-        return "---\ndescription: Project memory\nalwaysApply: true\n---\n"
-    # Claude Code stops reading AGENTS.md once there is a CLAUDE.md, unless that imports it.
-    would_hide = host is CLAUDE and (root / "AGENTS.md").exists()
-    return "@AGENTS.md\n\n" if would_hide else ""
 
 
 def _serves_another_host(root: Path, host: Host, name: str) -> bool:

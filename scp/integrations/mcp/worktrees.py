@@ -5,7 +5,7 @@ from pathlib import Path
 from scp.errors import ScpError, UsageError
 from scp.integrations.hooks.places import project_root
 from scp.repo.git import git
-from scp.sessions.tickets import Tickets
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.workspace import Workspace
 from scp.store.opening import open_store
 
@@ -50,7 +50,7 @@ class Worktrees:
 
     def _holds(self, root: Path, session: str) -> bool:
         try:
-            return Tickets(self._open(root).store.local).get(session) is not None
+            return tickets_of(self._open(root).store).get(session) is not None
         except ScpError:
             return False
 
