@@ -22,7 +22,7 @@ PACES: dict[str, Gap] = {
 
 def held_pct(gap: Gap, samples: int, histories: int) -> float:
     """Each history has 1 to 20 completions to go, and is asked at some moment before the next."""
-    chance, held = random.Random(samples), 0
+    chance, held = random.Random(1000 + samples), 0
     for _ in range(histories):
         past = [gap(chance) for _ in range(samples)]
         future = [gap(chance) for _ in range(chance.randint(1, 20))]

@@ -8,6 +8,7 @@ from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding, has_errors
 from scp.model.text import count
+from scp.planning.exposure import Suite
 from scp.planning.imports import Imports
 from scp.planning.judging import COVERED, NOT_COVERED, PARTLY, Judge, Judgement, checks_of, code_words
 from scp.planning.phases import Link, links_of
@@ -99,11 +100,11 @@ def audit_milestone(workspace: Workspace, only: str | None = None) -> Coverage:
     phases = [find_phase(view.state, only)] if only else phases_of(view.state)
     tree, policy = Tree(workspace.store.root, view.config.settings), view.config.policy
     code = CodeSearch(tree, policy)
-    judge = Judge(code, view.config.settings, _run_again(tree, view, phases))
+    judge = Judge(code, Suite(tree), view.config.settings, _run_again(tree, view, phases))
     actions = [judge.action(task, phase.name) for phase in phases for task in phase.tasks]
     wanted = [] if only else s.items(view.state, s.SCOPE_IN)
     requirements = [_requirement(judge, text, actions) for text in wanted]
-    by_name, imports = {action.name: action for action in actions}, Imports(tree)
+    by_name, imports = {action.name: action for action in actions}, judge.suite.imports
     links = [] if only else [link for link in links_of(view.state) if link.needed.done and link.needing.done]
     connections = [_connection(code, imports, link, by_name) for link in links]
     findings = [*_findings(phases, [*actions, *requirements], connections, judge.runs), *tree.findings]
@@ -133,7 +134,7 @@ def _requirement(judge: Judge, text: str, actions: list[Judgement]) -> Judgement
     found.gaps = [f"{action.name} is {action.status.replace('_', ' ')}" for action in own if action.gaps]
     found.gaps += [] if own else ["no action of the milestone shares its words"]
     if not found.citations:
-        judge.search(words, found)
+        judge.search(words, judge.code.rarest(words, or_absent=False), found)
     return found
 
 

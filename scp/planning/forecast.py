@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 CONFIDENCE_PCT = 80
 FEWEST_SAMPLES = 3
-_DRAWS = 4_000
+_DRAWS = 2_000
 _FEWEST_PLAUSIBLE = _DRAWS // 50
 
 
@@ -42,8 +42,11 @@ def _draws(gaps: Sequence[float], remaining: float, days: float) -> list[tuple[f
     """For each imagined future, the days to its first completion and to its last."""
     size, gamma = len(gaps), random.Random(0).gammavariate
     spread = statistics.variance(gaps) / statistics.fmean(gaps) ** 2 if any(gaps) else 1
+    # A few samples can agree by luck, so they are blended with the spread of work that ends at random.
+    doubt = 1 / (size - 1)
+    spread = (spread * (size - 1) + doubt) / (size - 1 + doubt)
     # For gamma samples the squared coefficient of variation averages n / (n * shape + 1).
-    estimate = 1 / max(spread, 1e-4) - 1 / size
+    estimate = 1 / spread - 1 / size
     draws = []
     for _ in range(_DRAWS):
         shape = max(estimate * gamma((size - 1) / 2, 2) / (size - 1), 0.2)

@@ -6,7 +6,7 @@ from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.text import count
 from scp.planning.bearing import invariants_in_the_way, retrieved
-from scp.planning.exposure import Exposure, tests_at_risk
+from scp.planning.exposure import Exposure, Suite
 from scp.planning.report import Report
 from scp.planning.risk import REVIEW_FROM, Signal, score, signals_of
 from scp.planning.roadmap import Phase, find_phase
@@ -70,7 +70,7 @@ def preview_phase(workspace: Workspace, name: str) -> Impact:
     existing = tree.expand(phase.files)
     new = [path for path in phase.files if not (is_pattern(path) or tree.expand([path]))]
     files = sorted({*existing, *new})
-    tests = tests_at_risk(tree, existing)
+    tests = Suite(tree).at_risk(existing)
     tested = {path for test in tests for path in test.sources}
     untested = [path for path in existing if is_code(path) and not is_test(path) and path not in tested]
     invariants = invariants_in_the_way(view.state, phase, files)

@@ -67,7 +67,8 @@ class Imports:
     @cached_property
     def _modules(self) -> dict[str, str]:
         """A module is known by its path from the root, from `src` or `lib`, and from its outermost package."""
-        exact, short = {}, {}
+        exact: dict[str, str] = {}
+        short: dict[str, str] = {}
         for path in self._tree.files:
             if path.endswith(".py"):
                 parts = path.removesuffix(".py").split("/")

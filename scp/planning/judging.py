@@ -7,6 +7,7 @@ from scp.config.settings import Settings
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.text import count
+from scp.planning.exposure import Suite
 from scp.planning.roadmap import Task, paths_in, plain_path
 from scp.planning.tree import is_pattern, is_test, names_from
 from scp.planning.words import Citation, CodeSearch, enough, keywords, stems
@@ -66,6 +67,7 @@ def code_words(text: str) -> dict[str, str]:
 @dataclass(frozen=True)
 class Judge:
     code: CodeSearch
+    suite: Suite
     settings: Settings
     runs: dict[str, Run]
     """The recorded checks, as they ran just now."""
@@ -76,14 +78,16 @@ class Judge:
         files = self._read_evidence(task, words, found) + tree.expand(task.files)
         files = [path for path in dict.fromkeys(files) if path not in {c.file for c in found.citations}]
         # For finished work, the record ties the file to it. For open work only the words can.
-        least = 1 if task.done else enough(title)
-        found.citations += self.code.best_lines(words if task.done else title, files[:_MOST_FILES], least)
-        if not task.done:
+        needed = self.code.rarest(title, or_absent=not task.done)
+        if task.done:
+            found.citations += self.code.best_lines(words, files[:_MOST_FILES], 1)
+        else:
+            found.citations += self.code.best_lines(title, files[:_MOST_FILES], enough(title), needed)
             found.gaps.append("it is not done")
         if missing := [path for path in task.files if not (is_pattern(path) or tree.expand([path]))]:
             found.gaps.append(f"expected in {', '.join(missing)}, which does not exist")
         if not found.citations:
-            self.search(title, found)
+            self.search(title, needed, found)
             if found.citations and task.done:
                 found.gaps.append("only a search ties this code to it; its evidence and files do not")
         if task.done:
@@ -91,17 +95,19 @@ class Judge:
         found.citations = sorted(found.citations[:3], key=lambda citation: is_test(citation.file))
         return found
 
-    def search(self, words: dict[str, str], found: Judgement) -> None:
-        found.citations += self.code.anywhere(words, tests=False)[:1]
+    def search(self, words: dict[str, str], needed: str | None, found: Judgement) -> None:
+        found.citations += self.code.anywhere(words, tests=False, needed=needed)[:1]
         if not found.citations:
             files = sum(not is_test(path) for path in self.code.tree.sources)
             found.search = {
                 "words": list(words.values()),
                 "least": enough(words),
+                "needed": needed and words[needed],
                 "files": files,
                 "matches": 0,
             }
             listed = ", ".join(words.values()) or "(it has no telling words)"
+            listed += f', with "{words[needed]}" among them' if needed and len(words) > enough(words) else ""
             found.gaps.append(f"no line in {count(files, 'code file')} holds {enough(words)} of: {listed}")
 
     def _read_evidence(self, task: Task, words: dict[str, str], found: Judgement) -> list[str]:
@@ -155,7 +161,12 @@ class Judge:
             else:
                 found.proof.append(f'the check "{name}" passes')
         if found.citations and not checks_of(task):
-            tests = [c for c in found.citations if is_test(c.file)] or self.code.anywhere(title, tests=True)
+            own = [test for citation in found.citations[:3] for test in self.suite.of(citation.file)]
+            tests = (
+                [citation for citation in found.citations if is_test(citation.file)]
+                or self.code.best_lines(title, dict.fromkeys(own[:_MOST_FILES]), 1)
+                or self.code.anywhere(title, tests=True, needed=self.code.rarest(title, or_absent=False))
+            )
             found.proof += [f"a test, which was not run: {test}" for test in tests[:1]]
             found.gaps += [] if tests else ["it has no check, and no test speaks of it"]
 

@@ -12,8 +12,8 @@ from scp.planning.plan import Planning
 from scp.planning.prompts import filled
 from scp.render.findings import findings_text
 from scp.sessions.close import close
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.submission import Route
-from scp.sessions.tickets import Tickets
 from scp.sessions.workspace import Workspace
 
 REVISIONS = 2
@@ -42,7 +42,7 @@ def run_plan(
             ]
     finally:
         # Left open, it would hold the next reply that names no session to the contract.
-        Tickets(workspace.store.local).close(session)
+        tickets_of(workspace.store).close(session)
     if result.status in ("rejected", "unchanged") or route.dry_run:
         note_spending(workspace, usage, result.status)
     return result.model_copy(update={"attempts": attempt, "usage": usage, "work_output": work})

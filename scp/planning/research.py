@@ -7,7 +7,7 @@ from scp.gate.rules.secrets import without_credentials
 from scp.model.canonical import digest
 from scp.model.text import decode
 from scp.planning.bearing import invariants_in_the_way, retrieved
-from scp.planning.exposure import tests_at_risk
+from scp.planning.exposure import Suite
 from scp.planning.report import Report
 from scp.planning.roadmap import Phase, phase_key
 from scp.planning.survey import layout
@@ -46,7 +46,7 @@ def research(store: Store, view: View, phase: Phase) -> str:
         "Artifacts": [f"{h.id} {h.title}: {h.excerpt}" for h in hits if h.status == ARTIFACT],
         "Files that the phase names": named,
         "Code that shares its words": list(map(str, lines[:_MOST])),
-        "Tests of that code": [test.file for test in tests_at_risk(tree, files)],
+        "Tests of that code": [test.file for test in Suite(tree).at_risk(files)],
         "Folders": [f"{name} ({number:,})" for name, number in layout(tree).items()],
     }
     for heading, found in sections.items():

@@ -21,7 +21,9 @@ from scp.store.journal import JOURNAL_FILE
 
 LAYERS = ("manifest", "structure", "hotspots", "baselines")
 _TOP = 10
-_ENTRY_POINT = re.compile(r"(?:[^/]+/){0,2}(?:__main__|main|index|app|server|cli|manage|wsgi|asgi)\.\w+")
+_ENTRY_POINT = re.compile(
+    r"(?:[^/]+/){0,2}(?:__main__|main|app|server|cli|manage|[aw]sgi)\.\w+|(?:[^/]+/)?index\.(?!py)\w+"
+)
 _FRAMEWORKS = {
     "pytest": r"(?:.*/)?(?:conftest\.py|pytest\.ini)",
     "jest": r"(?:.*/)?jest\.config\.\w+",

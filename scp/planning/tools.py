@@ -125,7 +125,7 @@ def recommend(cache: Cache, phase: Phase, *, most: int = 10, min_score: int = 1)
         # A word finds the longer words that it begins, so each side asks the other.
         hits = [own[number] for query in queries if weight[place] for number, _ in rank(query, own)]
         hits += [words[number] for number, _ in rank(" ".join(own), words)]
-        hits = sorted({stem(hit): hit for hit in reversed(hits)}.values())
+        hits = _distinct(hits)
         described = {key: tools[place][key] for key in ("server", "name", "description")}
         found += [{**described, "score": len(hits), "hits": hits}] if len(hits) >= min_score else []
     return {
@@ -135,6 +135,18 @@ def recommend(cache: Cache, phase: Phase, *, most: int = 10, min_score: int = 1)
         "total_candidates": len(tools),
         "recommendations": sorted(found, key=lambda tool: -tool["score"])[:most],
     }
+
+
+def _distinct(hits: list[str]) -> list[str]:
+    """The words "table" and "tables" are one hit, and so are "postgres" and "PostgreSQL"."""
+    kept: dict[str, str] = {}
+    for hit in sorted(hits, key=len, reverse=True):
+        own = stem(hit)
+        if not any(
+            own == key or (min(len(own), len(key)) >= 5 and own.startswith(key[: len(own)])) for key in kept
+        ):
+            kept[own] = hit
+    return sorted(kept.values())
 
 
 def _words(text: str) -> list[str]:

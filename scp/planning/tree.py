@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -52,8 +53,6 @@ def covers(pattern: str, path: str) -> bool:
 
 @lru_cache(4096)
 def _fits(pattern: tuple[str, ...], parts: tuple[str, ...]) -> bool:
-    from fnmatch import fnmatchcase
-
     if not pattern or not parts:
         return not pattern
     if pattern[0] == "**":

@@ -15,7 +15,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|[^\W\d_A-Za-z]{2,}")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ings?|ions?|als?|ers?|ies|ied|ed|es|(?<!s)s|e|y)$")
 # Words that any task or any program holds, and so point nowhere.
 _PLAIN = frozenset(
-    """about add added adds after all also and any are been before but can class code could def does done each
+    """about add added adds after against all also and any are been before but can class code could def does done each
     every exists file files for from function get gets has have how implement import into its make makes more must
     never new not now one only our out over own pass passes phase return returns self shall should show shows some
     still support task test tested tests than that the their them then there these they this those too under update
@@ -58,6 +58,10 @@ def stems(text: str) -> set[str]:
     return set(map(stem, set(_WORD.findall(text))))
 
 
+def _name_stems(path: str) -> set[str]:
+    return stems(path.rpartition("/")[2].partition(".")[0])
+
+
 def shared_words(words: dict[str, str], text: str) -> list[str]:
     held = stems(text)
     return [word for key, word in words.items() if key in held]
@@ -77,7 +81,7 @@ class Citation:
     quote: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}  {self.quote}"
+        return f"{self.file}:{self.line}: {self.quote}"
 
 
 class CodeSearch:
@@ -90,34 +94,48 @@ class CodeSearch:
         quote = one_line(lines[line - 1][:1000]) if 1 <= line <= len(lines) else ""
         return Citation(path, line, clip(without_credentials(quote, self._policy), 120)) if quote else None
 
-    def best_lines(self, words: dict[str, str], paths: Iterable[str], least: int) -> list[Citation]:
-        """Each file's line with the most of the words, if that is at least `least`. The best come first."""
+    def best_lines(
+        self, words: dict[str, str], paths: Iterable[str], least: int, needed: str | None = None
+    ) -> list[Citation]:
+        """Each file's line with the most of the words: at least `least`, and `needed` among them.
+
+        Words in the file's name count for each line that holds one itself. The best file comes first.
+        """
         found = []
         for path in paths:
-            in_name = len(words.keys() & stems(path))
-            merits = [
-                (held, bool(_DEFINITION.match(line)), not _COMMENT_OR_IMPORT.match(line), in_name, -number)
-                for number, line in enumerate((self.tree.text(path) or "").split("\n"), 1)
-                if (held := len(words.keys() & stems(line[:1000]))) >= least
-            ]
+            in_name, merits = words.keys() & _name_stems(path), []
+            for number, line in enumerate((self.tree.text(path) or "").split("\n"), 1):
+                own = words.keys() & stems(line[:1000])
+                if own and len(held := own | in_name) >= least and needed in (None, *held):
+                    is_code = not _COMMENT_OR_IMPORT.match(line)
+                    merits.append((len(held), bool(_DEFINITION.match(line)), is_code, len(own), -number))
             if merits and (citation := self.cite(path, -max(merits)[-1])):
                 found.append((max(merits)[:-1], citation))
         return [citation for _, citation in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
-    def anywhere(self, words: dict[str, str], *, tests: bool, least: int | None = None) -> list[Citation]:
+    def anywhere(
+        self, words: dict[str, str], *, tests: bool, least: int | None = None, needed: str | None = None
+    ) -> list[Citation]:
         """The best lines in all the tests, or in all other code."""
         least = least or enough(words)
         held = {
             path: (len(shared), len(shared & stems(path)))
             for path, own in self._stems.items()
-            if len(shared := own.intersection(words)) >= least and is_test(path) == tests
+            if len(shared := own.intersection(words)) >= least
+            and needed in (None, *shared)
+            and is_test(path) == tests
         }
         likely = sorted(held, key=held.__getitem__, reverse=True)
         for start in range(0, len(likely), 20):
-            if found := self.best_lines(words, likely[start : start + 20], least):
+            if found := self.best_lines(words, likely[start : start + 20], least, needed):
                 return found
         return []
 
+    def rarest(self, words: dict[str, str], *, or_absent: bool) -> str | None:
+        """The stem that the fewest files hold. It is what sets a task apart from the code around it."""
+        files = {key: sum(key in own for own in self._stems.values()) for key in words}
+        return min((key for key in words if files[key] or or_absent), key=files.__getitem__, default=None)
+
     @cached_property
     def _stems(self) -> dict[str, set[str]]:
-        return {path: stems(text) for path, text in self.tree.sources.items()}
+        return {path: stems(text) | _name_stems(path) for path, text in self.tree.sources.items()}

@@ -17,7 +17,10 @@ def test_each_judgement_cites_a_real_line_or_the_empty_search(root):
         action(2, "1", "Print barcode labels"),
     ]
     started(
-        root, action(3, "2", "Cap the overdue fine"), done=done, scope={"in": ["Loan renewals", "E-books"]}
+        root,
+        action(3, "2", "Overdue fines by the day"),
+        done=done,
+        scope={"in": ["Loan renewals", "E-books"]},
     )
     found = audit(root).stored()
     judged = found["actions"] + found["requirements"]
@@ -31,6 +34,7 @@ def test_each_judgement_cites_a_real_line_or_the_empty_search(root):
     assert judged[1]["search"] == {
         "words": ["print", "barcode", "labels"],
         "least": 2,
+        "needed": None,
         "files": 3,
         "matches": 0,
     }
@@ -73,7 +77,7 @@ def test_a_commit_leads_to_its_lines(root, scp):
         {"library/holds.py": "\ndef hold_book(): ...\n", "tests/test_holds.py": "def test_hold(): ...\n"},
     )
     scp("done", "A1", "--evidence", f"commit:{commit_all(root)}")
-    assert str(audit(root).judgements[0].citations[0]) == "library/holds.py:2  def hold_book(): ..."
+    assert str(audit(root).judgements[0].citations[0]) == "library/holds.py:2: def hold_book(): ..."
 
 
 def test_recorded_checks_are_run_again_once_each(root):
@@ -104,6 +108,12 @@ def test_a_link_between_phases_cites_both_ends(root):
         ("library/desk.py", 1),
     ]
     assert (unused["verified"], unused["searched"]) == (False, ["library/fines.py"])
+
+
+def test_open_work_is_not_partly_covered_by_the_code_that_it_will_change(root):
+    started(root, action(1, "1", "Waive overdue fines", files=["library/fines.py"]))
+    [judgement] = audit(root).judgements
+    assert (judgement.status, judgement.search["needed"]) == ("not_covered", "waive")
 
 
 def test_the_project_memory_is_no_evidence_for_itself(root):

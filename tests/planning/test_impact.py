@@ -31,6 +31,9 @@ def test_script_imports_and_a_src_layout_are_followed(root, scp):
         "web/pay.test.ts": "import { a } from './cart'\n",
         "src/shop/tax.py": "RATE = 1\n",
         "tests/test_totals.py": "from shop.tax import RATE\r\n",
+        "tests/conftest.py": "import shop.tax\n",
+        "lib/post/tax.py": "",
+        "tests/post/test_tax.py": "",
         "tests/test_other.py": "import tax\n",
     }
     started(root, action(1, "1", "Change web/cart/index.ts", files=["src"]), code=code)

@@ -63,7 +63,7 @@ def test_skip_verify_takes_any_plan_but_an_empty_one(library, scp):
 def test_research_is_saved_and_reused_until_it_is_asked_for_again(library, scp):
     first = scp("plan", "--json").json
     note = Path(first["research"])
-    assert "D1 (accepted)" in note.read_text() and "> - library/loans.py:4 def renew_loan" in first["prompt"]
+    assert "D1 (accepted)" in note.read_text() and "> - library/loans.py:4: def renew_loan" in first["prompt"]
     note.write_text("Ask the librarian")
     again = scp("plan", "--json").json
     assert (again["route"], "> Ask the librarian" in again["prompt"]) == ("saved_research", True)

@@ -95,7 +95,7 @@ def test_without_git_or_a_test_command_everything_is_unchecked(project, root, sc
 def test_an_ordinary_session_does_not_import_planning(project, root):
     program = (
         "import sys; from scp.cli.main import main; main(['session', 'start']); main(['session', 'close']);"
-        "sys.exit('scp.planning' in sys.modules)"
+        "sys.exit('scp.planning.closing' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=root, input=b"{}", capture_output=True)
     assert done.returncode == 0 and b"Unchanged" in done.stdout

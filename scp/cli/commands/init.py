@@ -11,6 +11,7 @@ from scp.cli.inputs import ask, ask_many, can_ask, confirm, read_input, workspac
 from scp.cli.output import REJECTED, Output, print_output
 from scp.cli.writing import finish
 from scp.errors import ScpError, UsageError
+from scp.model.canonical import Doc
 from scp.model.finding import from_error
 from scp.model.limits import ADOPTION_BYTES
 from scp.model.result import Result
@@ -42,7 +43,7 @@ def run(args: Namespace) -> Output:
     if args.invariant and (args.source or args.auto is not None):
         raise UsageError("--invariant does not go with --from or --auto.", fix="Put it in the file.")
     result = _create(args, _seed(args)) if args.auto is None else _drafted(args)
-    data = {"status": result.status, "version": result.version, "usage": result.usage, "importable": []}
+    data: Doc = {"status": result.status, "version": result.version, "usage": result.usage, "importable": []}
     if result.status == "rejected":
         text = f"Rejected: no project was started.\n\n{findings_text(result.findings)}"
         return Output(data, text, result.findings, REJECTED, in_text=result.findings, coloured=True)

@@ -4,19 +4,15 @@ closeout, and writes the journal, the state and the rendered documents."""
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from functools import partial
 
 from scp.cli.inputs import read_start, workspace_of
 from scp.cli.output import Output
 from scp.cli.writing import add_write_options, finish, route_of
-from scp.model.draft import Draft
-from scp.model.finding import Finding
 from scp.model.limits import REPLY_BYTES
 from scp.model.text import decode
+from scp.planning.purposes import purpose_checks
 from scp.reply.parse import oversized_reply
 from scp.sessions.close import close, close_reply
-from scp.sessions.tickets import Ticket
-from scp.sessions.workspace import Workspace
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,20 +38,9 @@ def run(args: Namespace) -> Output:
         result = close_reply(workspace, oversized_reply(), route)
     else:
         text = decode(data, "The reply" if args.file == "-" else args.file)
-        result = close(
-            workspace, text, replace(route, checks=partial(_checks, workspace, text)), args.session
-        )
+        result = close(workspace, text, replace(route, checks=purpose_checks(workspace, text)), args.session)
     output = finish(args, workspace, result)
     if result.repair_prompt:
         hint = f"{output.text}\nAdd --repair to get a prompt that asks the model to correct it."
         return replace(output, text=result.repair_prompt if args.repair else hint)
     return output
-
-
-def _checks(workspace: Workspace, reply: str, ticket: Ticket, draft: Draft) -> list[Finding]:
-    """Only a plan or a quick task pays for importing the planning room."""
-    if not ticket.purpose:
-        return []
-    from scp.planning.closing import checks_for
-
-    return checks_for(workspace, reply)(ticket, draft)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from scp.cli.inputs import read_input, workspace_of
 from scp.cli.output import CANNOT_WORK, Output
 from scp.errors import UsageError
+from scp.model.finding import Finding
 from scp.model.text import clip, count, decode, one_line
 from scp.planning.report import Report
 from scp.planning.roadmap import find_phase
@@ -66,7 +67,7 @@ def _recommend(args: Namespace, workspace: Workspace) -> Output:
 
 
 def _cache(args: Namespace, workspace: Workspace) -> Output:
-    findings = []
+    findings: list[Finding] = []
     if args.discover:
         from scp.planning.mcp_servers import refreshed
 
