@@ -109,9 +109,12 @@ def test_an_agent_cannot_drop_what_it_was_never_shown(root, named, code, setting
 
 
 def test_a_quick_task_meets_its_contract_here_too(project, root, scp):
+    commit_all(root)
     session = scp("session", "start", "--quick", "--task", "Fix a typo", "--json").json["session"]
-    expected = scp("session", "close", "--dry-run", "--json", stdin=json.dumps(longer_loans())).json
-    assert codes(tool(root, "propose", session=session, **longer_loans())) == codes(expected) != []
+    (root / "loans.py").write_text("DAYS = 21")
+    assert codes(tool(root, "propose", session=session, **RISK)) == ["missing_intent"]
+    intent = ["INTENT: I will modify loans.py, to fix a typo."]
+    assert tool(root, "propose", session=session, changelog=intent, **RISK)["status"] == "applied"
 
 
 def test_looking_things_up(project, root):
