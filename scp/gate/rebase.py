@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scp.gate.diff import diff
-from scp.gate.renumber import renumbered, translated
+from scp.gate.renumber import rename, renumbered, translated
 from scp.gate.settle import Side, settled, settled_finding
 from scp.model import sections as s
 from scp.model.canonical import Doc, canonical, same
@@ -55,10 +55,21 @@ def rebase(
     for name in [*known, *reserved, *(change.id for change in draft.changes if change.kind == "added")]:
         pool.reserve(name)
     fresh = [change for change in draft.changes if change.kind == "added" and change.key not in known]
-    renamed = _renames(
-        fresh, pool, retired, former, index, lambda name: _is_made(name, draft, index, recorded)
-    )
     moved = {old: new for old, new in known.items() if old != new}
+    renamed: dict[str, str] = {}
+
+    def is_twin(change: Change) -> bool:
+        """The same words are not the same item if an ID in them names another thing on each side."""
+        record = next((record for record in draft.records if record.id == change.key), None)
+        words = [change.after, *([record.stored(), *(c.after for c in _protected(draft))] if record else [])]
+        return rename(words, moved | renamed) == words and (
+            record is None or _is_made(record, recorded(record.id), draft, index)
+        )
+
+    while taken := _renames(
+        [change for change in fresh if change.key not in renamed], pool, retired, former, index, is_twin
+    ):
+        renamed |= taken
     draft = translated(renumbered(draft, renamed), moved, index.holds)
     if keep == "branch" and (gone := [change for change in draft.changes if index.has_lost(change)]):
         conflicts = [_conflict(change, change.section, _ABSENT) for change in gone]
@@ -148,14 +159,13 @@ def _renames(
     retired: Retired,
     former: Callable[[str], Doc | None],
     index: _Index,
-    is_made: Callable[[str], bool],
+    is_twin: Callable[[Change], bool],
 ) -> dict[str, str]:
     renamed = {}
     for change in filter(lambda change: change.id, added):
         section, holder = index.locate(change)
         if holder is not _ABSENT:
-            is_taken = section != change.section or not same(holder, change.after)
-            is_taken = is_taken or (section == s.DECISIONS and not is_made(change.key))
+            is_taken = section != change.section or not same(holder, change.after) or not is_twin(change)
         else:
             last = former(change.key) if is_retired(retired, change.key) else change.after
             is_taken = last is None or s.text_of(last) != s.text_of(change.after)
@@ -164,13 +174,15 @@ def _renames(
     return renamed
 
 
-def _is_made(name: str, draft: Draft, index: _Index, recorded: Callable[[str], Record | None]) -> bool:
+def _is_made(own: Record, other: Record | None, draft: Draft, index: _Index) -> bool:
     """Whether the head has this very decision: with the same record, and with all that may rest on it."""
-    own, other = next((record for record in draft.records if record.id == name), None), recorded(name)
-    if own and other and own != other.model_copy(update={"date": own.date}):
+    if other and own != other.model_copy(update={"date": own.date}):
         return False
-    protected = (change for change in draft.changes if change.section in (s.INVARIANTS, *s.CONSTRAINING))
-    return all(index.has_outcome(change) for change in protected)
+    return all(map(index.has_outcome, _protected(draft)))
+
+
+def _protected(draft: Draft) -> list[Change]:
+    return [change for change in draft.changes if change.section in (s.INVARIANTS, *s.CONSTRAINING)]
 
 
 def _fitted(change: Change, section: str, current: Any, index: _Index, keep: Side | None) -> list[Change]:

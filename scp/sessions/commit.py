@@ -68,6 +68,10 @@ def _decide(workspace: Workspace, config: Config, recorded: Head, submission: Su
         where = "deferred first" if branch.defers else f"recorded first, as v{edited.head.version}"
         message = f"The hand edit of the state is {where}."
         findings.append(Finding(code="hand_edit", severity="warning", message=message))
+    if verdict.waits and config.policy.signers and not submission.author:
+        from scp.sessions.approvals import unsigned
+
+        findings += [] if route.approval and route.approval.signature else [unsigned(submission.id)]
     findings += [] if route.dry_run else accepted.write(store, recorded)
     return Result(
         status="deferred" if branch.defers else "applied",

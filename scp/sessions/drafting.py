@@ -91,7 +91,7 @@ def drafted(
     )
     submission = Submission(
         draft,
-        replace(route, agent=(ticket and ticket.agent) or route.agent),
+        replace(route, agent=route.agent or (ticket and ticket.agent)),
         base.hash,
         base.state["version"],
         facts,

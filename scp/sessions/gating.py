@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from scp.config.agents import registered
 from scp.config.load import Config
 from scp.gate.judge import judge, needs_approval
 from scp.gate.rebase import Rebased, rebase
@@ -72,6 +73,17 @@ def gate(store: Past, config: Config, head: Head, submission: Submission) -> Ver
     after = apply(head.state, rebased.draft.changes)
     findings = judge(Review(head.state, after, rebased.draft, config, facts))
     return Verdict(rebased.draft, rebased.renamed, findings)
+
+
+def barred(config: Config, agent: str | None, action: str, *, overrules: bool) -> list[Finding]:
+    """For what is no proposal. An agent that is kept to some sections may not overrule others' work either."""
+    entry = registered(config.policy.agents, agent)
+    if entry is None or (entry.may == "commit" and not (overrules and entry.sections)):
+        return []
+    message = f"The agent {agent} may {entry.rights}, so it cannot {action}."
+    return [
+        Finding(code="agent_not_allowed", message=message, fix="Leave this to a person or another agent.")
+    ]
 
 
 def _former(store: Past, head: Head, item_id: str) -> Doc | None:

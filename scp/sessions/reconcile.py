@@ -7,6 +7,7 @@ from scp.model.decision import NewDecision
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.sessions.commit import submit
+from scp.sessions.gating import barred
 from scp.sessions.submission import Route
 from scp.sessions.view import hand_edit
 from scp.sessions.workspace import Workspace
@@ -42,8 +43,10 @@ def reconcile(workspace: Workspace, route: Route, reason: str | None = None) -> 
     return result.model_copy(update={"findings": findings})
 
 
-def discard(workspace: Workspace) -> Result:
+def discard(workspace: Workspace, agent: str | None = None) -> Result:
     store = workspace.store
+    if findings := barred(store.config(), agent, "discard a hand edit", overrules=True):
+        return Result(status="rejected", version=store.load().version, findings=findings)
     head, saved = store.restore_state_file() if isinstance(store, FileStore) else (store.load(), None)
     message = f"{STATE_FILE} is the recorded v{head.version} again. What it held is kept in {saved}."
     findings = [Finding(code="edit_discarded", severity="info", message=message)] if saved else []

@@ -1,5 +1,7 @@
 """A project in a real git repository, with short ways to work on it as a team would."""
 
+import os
+
 from scp import Project
 from scp.config.load import load_config
 from scp.gate.judge import judge
@@ -68,6 +70,8 @@ class Team:
     def assert_sound(self):
         assert self.git("status", "--porcelain") == ""
         assert_sound(self.root)
+        if os.environ.get("SCP_SLOW"):
+            self.scp("check", "--base", self.git("rev-list", "--max-parents=0", "HEAD"))
 
 
 def assert_sound(root):

@@ -1,5 +1,8 @@
 """What a merge does when both sides changed one thing, and with protected changes."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from tests.kit import (
@@ -86,6 +89,24 @@ def test_overruling_the_trunks_invariant_needs_a_new_approval(team):
     assert journal(team.root)[-1]["approval"]["how"] == "flag"
 
 
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+@pytest.mark.parametrize("signed", [True, False])
+def test_ci_accepts_an_overruling_only_if_it_is_signed(team, tmp_path, signed):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key := tmp_path / "key"], check=True)
+    signer = " ".join(["ann@example.com", *key.with_suffix(".pub").read_text().split()[:2]])
+    (team.root / "scp.toml").write_text(f'[policy]\nsigners = ["{signer}"]\n')
+    commit_all(team.root)
+    diverge(team, [loans(21, 14, "D3")], [loans(21, 28, "D3")])
+    settle(team, "--keep", "branch", "--yes", *(["--sign", key] if signed else []))
+    assert team.scp("check", "--base", "HEAD~1", exits=0 if signed else 1)["ok"] is signed
+
+
+def test_an_agent_that_may_only_read_cannot_merge(forked):
+    (forked.root / "scp.toml").write_text('[policy.agents.reader]\nmay = "reference"\n')
+    forked.stop_in("merge", "feature")
+    assert codes(forked.scp("merge", "--agent", "reader", exits=1)) == ["agent_not_allowed"]
+
+
 def test_the_decision_behind_a_change_that_lost_is_recorded_as_rejected(team):
     diverge(team, [loans(21, 14, "D3")], [loans(21, 28, "D3")])
     settle(team, "--keep", "trunk")
@@ -164,7 +185,8 @@ def test_a_proposal_that_was_settled_on_both_sides(team, on_trunk):
     team.stop_in("merge", "feature")
     if on_trunk == "reject":
         assert codes(team.scp("merge", exits=1)) == ["conflict"]
-    settle(team, "--keep", "branch")
+        team.scp("merge", "--keep", "branch", exits=3)
+    settle(team, "--keep", "branch", "--yes")
     assert team.decisions == {"D3": "Trunk one", "D4": "Lend for four weeks"}
     assert team.project.review() == []
 

@@ -96,6 +96,11 @@ def test_two_decisions_are_one_only_if_their_whole_records_agree(project, race, 
     assert len(project.state.decisions) == decisions
 
 
+def test_the_same_words_about_different_decisions_are_two_items(project, race):
+    race(*(patch(action("Follow D3"), new_decisions=[decision(text)]) for text in ("First", "Second")))
+    assert [item.text for item in project.state.next_actions[2:]] == ["Follow D3", "Follow D4"]
+
+
 def test_an_id_that_came_and_went_meanwhile_is_not_used_again(project):
     late = project.start()
     project.propose(patch(add("/risks/-", "Rain")))

@@ -36,9 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
-    choices = Choices(
-        args.keep, args.revision, route_of(args, workspace, "merge").approval, args.sign, args.dry_run
-    )
+    approval = route_of(args, workspace, "merge").approval
+    choices = Choices(args.keep, args.revision, approval, args.sign, args.dry_run, args.agent)
     result = merge(workspace, choices)
     if result.status == "pending" and not args.dry_run and can_ask(args):
         show(receipt(result).text, sys.stderr, coloured=True)

@@ -20,6 +20,7 @@ class Choices:
     key: Path | None = None
     """The SSH key that signs that approval."""
     dry_run: bool = False
+    agent: str | None = None
 
     def approving(self, project: str, proposal_id: str, changes: Sequence[Change]) -> Approval | None:
         if self.approval is None or self.key is None or self.dry_run:

@@ -9,6 +9,7 @@ from scp.gate.diff import diff
 from scp.model.finding import Finding, has_errors
 from scp.model.result import Result
 from scp.repo import branches
+from scp.sessions.gating import barred
 from scp.sessions.lineage import steps_of
 from scp.sessions.merge import worktree
 from scp.sessions.merge.arrivals import apply_arrivals, as_warnings
@@ -55,6 +56,8 @@ def _settle_fork(
     edits = worktree.hand_edits(store, graph)
     join = Join(workspace, config, graph, choices)
     start, head = _join_all(join, store, gathered.pick)
+    overrules = bool(choices.keep or choices.approval)
+    join.findings += barred(config, choices.agent, "make this merge", overrules=overrules)
     if has_errors(join.findings):
         return Result(status="rejected", version=start.version, findings=join.findings), None
     changes = diff(start.state, head.state)

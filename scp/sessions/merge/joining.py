@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from scp.config.load import Config
 from scp.errors import DamagedError
 from scp.gate.review import Facts
+from scp.gate.settle import settled_finding
 from scp.model.draft import Draft
 from scp.model.entry import Origin
 from scp.model.finding import Finding, has_errors
@@ -115,10 +116,15 @@ class Join:
                 Finding(code="conflict_settled", severity="warning", message=message, fix=fix)
             )
             return None
+        message = f"{step.id} was settled on both sides."
+        conflict = Finding(code="conflict", message=message, before="refused", after="approved")
         if self.choices.keep is None:
-            message = "The trunk (-) refused this proposal, and the branch (+) approved it."
-            return [Finding(code="conflict", message=message)]
-        return [] if self.choices.keep == "branch" else None
+            return [conflict]
+        settled = settled_finding(conflict, self.choices.keep)
+        if self.choices.keep == "branch":
+            return [settled]
+        self.findings.append(settled)
+        return None
 
     def _land(self, head: Head, step: Step, submission: Submission) -> Step:
         verdict, about = gate(self.graph, self.config, head, submission), step.about
