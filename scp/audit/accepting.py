@@ -13,16 +13,16 @@ from scp.store.disk import inside, read_file, replace_file, reporting
 
 
 def accept(audit: Audit, names: Sequence[str], reason: str, further: Sequence[Finding] = ()) -> None:
-    """It writes the file, and the audit's next report sets these findings aside."""
+    """`names` are IDs or whole codes. It writes the file, and the audit's next report sets these findings aside."""
     import tomlkit
 
     subject, report = audit.subject, audit.report(further)
-    known = {finding.id: finding for finding in [*report.findings, *report.accepted]}
-    names = ["f-" + name.strip().lower().removeprefix("f-") for name in names]
+    known = {name: f for f in [*report.findings, *report.accepted] for name in (f.id, f.code)}
+    names = [name.strip(" []").lower() for name in names]
     for name in names:
         if name not in known:
             raise UsageError(f"This audit has no finding {name[:40]}.", fix="`scp audit` lists their IDs.")
-        if not audit.can_accept(known[name]):
+        if known[name].code in audit.failing_codes:
             message = f"{name} ({known[name].code}) fails `scp check`, and cannot be accepted."
             raise UsageError(message, fix=known[name].fix)
     if not (subject.has_settings and (root := subject.store.root)):

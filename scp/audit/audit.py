@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from scp.audit.check import examined, reported
 from scp.audit.drift import drift_findings
 from scp.audit.past import Past, replayed
-from scp.audit.report import Report, Reported, identified
+from scp.audit.report import Report, identified
 from scp.audit.subject import Subject
 from scp.config.load import SETTINGS_FILE
 from scp.model.finding import Finding
@@ -27,21 +27,23 @@ class Audit:
         """`further` findings come from a model's opinion or a milestone's audit."""
         subject, reasons = self.subject, self.subject.config.settings.audit.accepted
         found = reported(subject, [*subject.findings, *self.past.findings, *self.drift, *further])
+        failing = self.failing_codes
         accepted = [
-            finding.model_copy(update={"accepted": reasons[finding.id]})
+            finding.model_copy(update={"accepted": reason})
             for finding in found
-            if finding.id in reasons and self.can_accept(finding)
+            if (reason := reasons.get(finding.id) or reasons.get(finding.code))
+            and finding.code not in failing
         ]
-        names = {finding.id for finding in accepted}
+        names = {name for finding in accepted for name in (finding.id, finding.code)}
         state = subject.head.state if subject.head else {}
         findings = [finding for finding in found if finding.id not in names]
         findings += identified(_unused(name) for name in reasons if state and name not in names)
         return Report("audit", findings, state.get("name"), state.get("version"), accepted=accepted)
 
-    def can_accept(self, finding: Reported) -> bool:
-        """What fails `scp check` has to be mended."""
-        failing = {own.code for own in self.subject.findings if own.severity == "error"}
-        return finding.severity != "error" or finding.code not in failing
+    @property
+    def failing_codes(self) -> set[str]:
+        """What fails `scp check` has to be mended, and cannot be accepted."""
+        return {finding.code for finding in self.subject.findings if finding.severity == "error"}
 
 
 def audit(store: Store, *, today: date | None = None) -> Report:

@@ -38,8 +38,9 @@ def regated(subject: Subject, tree: Tree, start: int, config: Config) -> Iterato
         if state_hash(after) != entry.state_hash:
             yield broken(ledger, entry, "its changes do not give the state that it records")
         review = _review(subject, parent, entry, state, after, config)
-        # An approval is spent with its proposal, so that an old signature cannot serve twice.
-        grants = [g for g in grants_of(entry, entry.project, config.policy, tree.read) if g.id not in used]
+        # A signature is spent with its proposal, so that an old one cannot serve twice.
+        grants = grants_of(entry, entry.project, config.policy, tree.read)
+        grants = [grant for grant in grants if not (config.policy.signers and grant.id in used)]
         for finding in _judged(review, entry, grants):
             message = f"v{entry.version}, by {clip(entry.author, 60)}: {finding.message}"
             yield finding.model_copy(update={"message": message, **ledger.place(entry)})

@@ -1,7 +1,7 @@
 """The rendered pages against the state. People and agents read these, so a wrong one is an error."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 
@@ -9,7 +9,7 @@ from scp.audit.ledger import Ledger
 from scp.config.settings import Paths
 from scp.model.finding import Finding
 from scp.repo.tree import Tree
-from scp.store.documents import as_saved, is_generated, marked
+from scp.store.documents import is_generated, marked
 from scp.store.pages import all_pages, archive_folder
 from scp.store.protocol import Head
 
@@ -26,7 +26,7 @@ def page_findings(
 ) -> tuple[list[Finding], set[str]]:
     """The findings, and the pages that are ours. Taking the mark off a page does not make it the user's."""
     findings, ours = [], set()
-    for name, data in tree.read_each(pages):
+    for name, data in _read(tree, pages):
         if data is None:
             findings.append(_stale(name, f"{name} is missing.", _RENDER))
         elif is_generated(data):
@@ -41,7 +41,7 @@ def page_findings(
             findings.append(
                 Finding(code="not_generated", severity="warning", message=message, fix=fix, file=name)
             )
-    for name, data in tree.read_each(name for name in _page_like(tree, paths) if name not in pages):
+    for name, data in _read(tree, (name for name in _page_like(tree, paths) if name not in pages)):
         if data and is_generated(data):
             findings.append(_stale(name, f"{name} renders nothing that the journal holds.", _RENDER))
     return findings, ours
@@ -51,11 +51,21 @@ def left_behind(
     tree: Tree, earlier: Tree, old_pages: dict[str, bytes], pages: dict[str, bytes]
 ) -> Iterator[Finding]:
     """When the pages move, readers may still look in the old place. What stays there must be true."""
-    for name, data in tree.read_each(name for name in old_pages if name not in pages):
+    for name, data in _read(tree, (name for name in old_pages if name not in pages)):
         if data is not None and (is_generated(data) or is_generated(earlier.read(name) or b"")):
             yield from _differences(
                 name, data, old_pages[name], "The base renders this page here. Delete it."
             )
+
+
+def _read(tree: Tree, names: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
+    return ((name, data and _tidied(data)) for name, data in tree.read_each(names))
+
+
+def _tidied(page: bytes) -> bytes:
+    """Without what a checkout or an editor adds, which no reader sees."""
+    lines = page.removeprefix(b"\xef\xbb\xbf").rstrip().splitlines()
+    return b"".join(line.rstrip() + b"\n" for line in lines)
 
 
 def _page_like(tree: Tree, paths: Paths) -> Iterator[str]:
@@ -64,9 +74,9 @@ def _page_like(tree: Tree, paths: Paths) -> Iterator[str]:
 
 
 def _differences(name: str, data: bytes, expected: bytes, fix: str) -> list[Finding]:
-    if as_saved(data).rstrip() == expected.rstrip():
+    if data == expected or data == (expected := _tidied(expected)):
         return []
-    want, have = (page.decode(errors="replace").rstrip().split("\n") for page in (expected, as_saved(data)))
+    want, have = (page.decode(errors="replace").rstrip("\n").split("\n") for page in (expected, data))
     # The mark's checksum differs whenever anything does, so a later line says more.
     start = next((n for n in range(1, len(have)) if have[n : n + 1] != want[n : n + 1]), None)
     start = (len(have) if len(have) < len(want) else 0) if start is None else start

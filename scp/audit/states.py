@@ -32,6 +32,7 @@ _WHOLE_STATE_RULES = (
     references.dependencies_do_not_loop,
     content.extensions_meet_their_schema,
 )
+_LIST_FIELDS = ("checks", "supersedes", "topics", "depends_on", "files", "evidence")
 _MOST_LISTED = 50
 _RECONCILE = "Run `scp reconcile` to put the edit through the gate, or `scp reconcile --discard` to drop it."
 
@@ -42,16 +43,24 @@ def shape_findings(state: Doc) -> list[Finding]:
         State.model_validate(state)
     except ValidationError as error:
         return schema_findings(error)
-    lacking = [key for key in (*s.ENGINE_KEYS, *s.empty_state()) if key not in state]
-    lacking += [
-        section
-        for section in s.LISTS
-        if (parts := s.segments(section))[1:] and parts[1] not in state.get(parts[0], {})
-    ]
-    if not lacking and not all("status" in decision for decision in state["decisions"]):
-        lacking = ["a decision's status"]
-    fix = "Restore the journal from git."
-    return [Finding(code="schema", message=f"The recorded state lacks {name}.", fix=fix) for name in lacking]
+    if problem := next(_short_forms(state), None):
+        message = f"The recorded state is not in its stored form, at {problem}."
+        return [Finding(code="schema", message=message, fix="Restore the journal from git.")]
+    return []
+
+
+def _short_forms(state: Doc) -> Iterator[str]:
+    """The models read omissions, nulls and a list's lone item. The engine never stores them."""
+    yield from (f"/{key}" for key in (*s.ENGINE_KEYS, *s.empty_state()) if key not in state)
+    for section in s.LISTS:
+        first, *rest = s.segments(section)
+        if rest and rest[0] not in state[first]:
+            yield section
+        for item in () if s.holds_text(section) else s.items(state, section):
+            lists = (item[field] for field in _LIST_FIELDS if field in item)
+            if None in item.values() or not all(isinstance(value, list) for value in lists):
+                yield section
+    yield from (s.DECISIONS for decision in state["decisions"] if "status" not in decision)
 
 
 def reference_findings(state: Doc, config: Config) -> list[Finding]:

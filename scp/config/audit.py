@@ -16,4 +16,6 @@ class AuditSettings(Frozen):
     pattern_timeout: float = Field(
         5, gt=0, le=3600, description="Seconds that an invariant's pattern may take on one file."
     )
-    accepted: dict[str, Text] = Field({}, description="Known audit findings: the reason for each, by its ID.")
+    accepted: dict[str, Text] = Field(
+        {}, description="Known audit findings: the reason for each, by its ID or code."
+    )

@@ -63,7 +63,9 @@ def sign(message: bytes, key: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "approval")).write_bytes(message)
         at_terminal = sys.stdin is not None and sys.stdin.isatty()
-        passed, said = _keygen("sign", "-f", key, "-n", NAMESPACE, file, stdin=None if at_terminal else b"")
+        passed, said = _keygen(
+            "sign", "-q", "-f", key, "-n", NAMESPACE, file, stdin=None if at_terminal else b""
+        )
         if not passed:
             fix = "A key with a passphrase needs a terminal, or ssh-agent."
             raise InputError(f"ssh-keygen cannot sign with {key}: {said}", fix=fix, code="signing_failed")

@@ -48,7 +48,7 @@ def test_files_as_people_save_them_pass(scp, project, root):
     project.propose(RISK)
     edit_state(root, lambda state: None)
     for name, data in tracked_bytes(root).items():
-        write(root, name, b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") + b"\r\n")
+        write(root, name, b"\xef\xbb\xbf" + data.replace(b"\n", b" \r\n") + b"\r\n")
     assert passed(scp("check", "--json")) == []
 
 
@@ -149,7 +149,12 @@ def test_damage_fails_the_check_and_the_audit_and_nothing_is_mended(scp, project
 
 def test_a_forged_first_state_of_the_wrong_shape_is_a_finding(scp, project, root):
     first = FileStore(root).load().entry
-    for state in ({}, {**first.state, "status": {}}, {**first.state, "invariants": ["plain"]}):
+    for state in (
+        {},
+        {**first.state, "status": {}},
+        {**first.state, "next_actions": [{"text": "x", "evidence": None}]},
+        {**first.state, "invariants": ["plain"]},
+    ):
         write(root, JOURNAL, resealed(first, state=state).line)
         assert errors(scp("check", "--json")) == {"schema"}
 

@@ -157,6 +157,11 @@ def test_an_accepted_finding_is_set_aside_with_its_reason(scp, project, root):
     assert only(scp("audit", "--json").json["findings"], "unused_acceptance")
 
 
+def test_a_whole_code_can_be_accepted(scp, project):
+    result = scp("audit", "--accept", "unchecked_invariant", "--reason", "No code yet", "--json").json
+    assert (len(result["accepted"]), [f["code"] for f in result["findings"]]) == (3, ["unverified_evidence"])
+
+
 def test_what_fails_the_check_cannot_be_accepted(scp, project, root):
     swap(root, PACK, "21 days", "60 days")
     name = scp("audit", "--json").json["findings"][0]["id"]

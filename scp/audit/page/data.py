@@ -92,6 +92,7 @@ def _stamp(entry: Entry) -> Doc:
 
 def _change(change: Change) -> Doc:
     place = place_name(change.section)
+    place = place[:1].upper() + place[1:]
     if change.origin not in (None, change.section):
         place = f"{place_name(change.origin or '')} → {place}"
     return {

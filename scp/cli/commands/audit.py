@@ -20,7 +20,11 @@ _UNSOUND = ("hand_edit", "state_mismatch", "damaged", "needs_merge", "bad_settin
 def configure(parser: ArgumentParser) -> None:
     add_report_options(parser, (*FORMATS, "html"))
     parser.add_argument(
-        "--accept", action="extend", nargs="+", metavar="ID", help="set a known finding aside, in scp.toml"
+        "--accept",
+        action="extend",
+        nargs="+",
+        metavar="ID",
+        help="set a known finding, or a whole code, aside in scp.toml",
     )
     parser.add_argument("--reason", metavar="TEXT", help="why it is accepted")
     parser.add_argument(
