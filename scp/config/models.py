@@ -1,13 +1,17 @@
 """The `[models]` table of `scp.toml`."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from scp.model.base import Frozen, Text
 
 Profile = Literal["quality", "balanced", "budget"]
 Tier = Literal["fast", "mid", "reasoning"]
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 class Price(Frozen):
@@ -19,7 +23,9 @@ class Price(Frozen):
 
 
 class ModelSettings(Frozen):
-    profile: Profile = Field("balanced", description="The routing profile.")
+    profile: Annotated[Profile, BeforeValidator(_lowered)] = Field(
+        "balanced", description="The routing profile."
+    )
     fast: Text | None = Field(None, description="The model of the fast tier, as litellm names it.")
     mid: Text | None = Field(None, description="The model of the mid tier.")
     reasoning: Text | None = Field(None, description="The model of the reasoning tier.")

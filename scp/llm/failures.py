@@ -12,6 +12,7 @@ from scp.llm.request import Received
 from scp.model.text import clip, one_line
 
 _NORMAL_ENDS = {"stop", "end_turn", "stop_sequence", "complete", "completed", "eos", "eos_token", "tool_use"}
+_REPETITION = re.compile("Traceback|Original exception")
 _LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(?::| -) )+")
 
 
@@ -94,7 +95,7 @@ def _from_error(error: Exception, received: Received, endpoint: Endpoint) -> Pro
         code, what, fix = "provider_failed", "had a server error", "Try again later."
     else:
         code, what, fix = "provider_failed", "gave no usable answer", "Check the address, then try again."
-    detail = _LITELLM_PREFIX.sub("", endpoint.without_keys(str(error)).partition("Traceback")[0])
+    detail = _LITELLM_PREFIX.sub("", _REPETITION.split(endpoint.without_keys(str(error)))[0])
     said = clip(one_line(detail), 300).rstrip(".")
     return ProviderError(
         f"{endpoint.place} {what}{f' (HTTP {status})' if status else ''}: {said}.", fix=fix, code=code

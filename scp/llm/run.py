@@ -1,6 +1,7 @@
 """A managed session: start it, call a model, gate the reply, repair it, and account for the cost."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from scp.errors import ProviderError, ScpError
 from scp.llm.caching import is_warm
@@ -17,9 +18,9 @@ from scp.model.result import Result
 from scp.model.sections import DECISIONS
 from scp.render.tokens import estimate_tokens
 from scp.sessions.close import propose
+from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.start import start
 from scp.sessions.submission import Route
-from scp.sessions.tickets import Tickets
 from scp.sessions.view import current_view
 from scp.sessions.workspace import Workspace
 
@@ -62,7 +63,7 @@ def run_session(
         result = _held(Conversation(workspace, task, started, caller, route), on_text)
     finally:
         # Left open, it could be taken for the session of a later reply. It can still be closed by name.
-        Tickets(workspace.store.local).close(started.session)
+        tickets_of(workspace.store).close(started.session)
     opinions = _opinion(workspace, caller, result) if second_opinion else []
     findings = dict.fromkeys([*result.findings, *started.findings, *opinions])
     return result.model_copy(update={"findings": list(findings)})
@@ -80,10 +81,23 @@ def _held(conversation: Conversation, on_text: OnText | None) -> Result:
     except BaseException as error:
         cause = error if isinstance(error, ScpError) else ScpError("Interrupted.", code="interrupted")
         version = conversation.started.briefing.view.head.version
-        stopped = Result(status="rejected", version=version, findings=[from_error(cause)])
-        error.result = _accounted(conversation, stopped, cause.code)  # type: ignore[attr-defined]
+        stopped = _committed(conversation) or Result(status="rejected", version=version)
+        stopped = stopped.model_copy(update={"findings": [from_error(cause)]})
+        outcome = "applied" if stopped.status == "applied" else cause.code
+        error.result = _accounted(conversation, stopped, outcome)  # type: ignore[attr-defined]
         raise
     return _accounted(conversation, result, "dry_run" if result.dry_run else result.status)
+
+
+def _committed(conversation: Conversation) -> Result | None:
+    """Ctrl-C can come just after the commit, and then it would be false to say that nothing changed."""
+    store, started = conversation.workspace.store, conversation.started
+    with suppress(ScpError):
+        head, base = store.load(), started.briefing.view.head.entry.hash
+        for entry in store.walk(head.entry.hash, mentioning=started.session, stop=base):
+            if entry.session == started.session and not entry.refusal:
+                return Result(status="applied", version=head.version, changes=entry.changes)
+    return None
 
 
 def _accounted(conversation: Conversation, result: Result, outcome: str) -> Result:

@@ -71,10 +71,12 @@ class _Handler(BaseHTTPRequestHandler):
                 script.closing.wait()
             elif step.status != 200 or step.body is not None:
                 self._send(step, step.body or {"error": {"message": step.text or "Scripted failure"}})
-            elif request.get("stream"):
-                self._stream(step)
+            elif self.path.endswith("/messages") and request.get("stream"):
+                self._anthropic_stream(step)
             elif self.path.endswith("/messages"):
                 self._send(step, _anthropic_message(step))
+            elif request.get("stream"):
+                self._stream(step)
             else:
                 message = {"role": "assistant", "content": step.text}
                 choice = {"index": 0, "message": message, "finish_reason": step.finish}
@@ -98,6 +100,29 @@ class _Handler(BaseHTTPRequestHandler):
             if step.usage:
                 self._event(json.dumps(completion([], step.usage, "chat.completion.chunk")))
             self._event("[DONE]")
+
+    def _anthropic_stream(self, step):
+        message = _anthropic_message(step)
+        opening = {
+            **message,
+            "content": [],
+            "stop_reason": None,
+            "usage": {**message["usage"], "output_tokens": 1},
+        }
+        events = {
+            "message_start": {"message": opening},
+            "content_block_start": {"index": 0, "content_block": {"type": "text", "text": ""}},
+            "content_block_delta": {"index": 0, "delta": {"type": "text_delta", "text": step.text}},
+            "content_block_stop": {"index": 0},
+            "message_delta": {
+                "delta": {"stop_reason": message["stop_reason"]},
+                "usage": {"output_tokens": 200},
+            },
+            "message_stop": {},
+        }
+        self._start(step, {"Content-Type": "text/event-stream"})
+        for kind, fields in list(events.items())[: 3 if step.fault else None]:
+            self._event(json.dumps({"type": kind, **fields}))
 
     def _delta(self, delta, finish=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}

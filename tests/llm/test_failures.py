@@ -17,6 +17,7 @@ from scp.llm.endpoint import endpoint_for
 from scp.llm.ledger import unrecorded_runs
 from scp.llm.library import load_litellm
 from scp.llm.run import run_session
+from scp.sessions.close import close_reply
 from tests.kit import codes, tracked_bytes
 from tests.llm.replies import BAD, GOOD, REPAIRED, WORK, configure
 from tests.llm.server import MODEL, Step, completion
@@ -202,3 +203,34 @@ def test_ask_gives_a_whole_answer_or_an_error(workspace, serve):
     assert (answer.text, answer.usage["output_tokens"]) == ("Yes.", 200)
     with pytest.raises(ProviderError, match=r"cut off.*kept in"):
         ask(workspace, messages, model=MODEL, api_base=server.url)
+
+
+@both_ways
+def test_anthropics_route_is_retried_and_a_cut_off_reply_is_repaired(run, serve, way):
+    server = serve(Step(status=529), Step(GOOD, "length"), REPAIRED)
+    server.url = server.url.removesuffix("/v1")
+    result = run(server, way, "--json", model="anthropic/scripted").json
+    assert (result["status"], codes(result, "warning")) == ("applied", ["work_cut_off"])
+    assert (result["usage"]["input_tokens"], result["usage"]["cached_tokens"]) == (2000, 1200)
+
+
+@pytest.mark.parametrize(("fault", "exit_code"), [(None, 0), ("drop", 5)])
+def test_anthropics_stream_counts_only_if_it_ends_properly(run, serve, fault, exit_code):
+    server = serve(Step(GOOD, fault=fault))
+    server.url = server.url.removesuffix("/v1")
+    assert run(server, "--stream", model="anthropic/scripted").code == exit_code
+
+
+def test_ctrl_c_just_after_the_commit_says_that_it_was_applied(run, serve, workspace, monkeypatch):
+    def close_then_interrupt(*arguments):
+        close_reply(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("scp.llm.repair.close_reply", close_then_interrupt)
+    ran = run(serve(GOOD), "--json")
+    assert (ran.code, ran.json["status"], ran.json["version"], unrecorded_runs(workspace)) == (
+        130,
+        "applied",
+        6,
+        [],
+    )

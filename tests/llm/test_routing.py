@@ -69,6 +69,10 @@ def test_profiles_show_their_relative_cost(project, scp, root):
     assert "0.25x" in scp("models").out
 
 
+def test_a_profile_is_read_in_any_letter_case():
+    assert ModelSettings(profile="Budget").profile == "budget"
+
+
 def test_a_misspelt_setting_is_named(project, scp, root):
     configure(root, '[models]\nprofile = "cheap"')
     assert codes(scp("models", "--json").json) == ["bad_settings"]
