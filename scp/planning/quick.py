@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from scp.config.load import Config
@@ -22,7 +23,7 @@ from scp.sessions.workspace import Workspace
 
 _INTENT = re.compile(
     r"(?:^[#>*_ -]{0,8}intent[*_ ]{0,4}(?::|$)|\bI(?: will|['’]ll) modify\b)[*_\s]*+"
-    r"(.{1,8000}?)(?=\n[ \t]*\n(?![ \t]*[-*] )|\n[#*( 12)]*(?:consistency check|work output|state update)|\Z)",
+    r"((?:(?!\n[ \t]*\n(?![ \t]*[-*] )|\n[#*( 12)]*(?:consistency check|work output|state update)).){1,8000})",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _HUNK = re.compile(r"@@ \S+ \+(\d+)")
@@ -69,7 +70,7 @@ def _scope(root: Path, config: Config, ticket: Ticket, said: str, reply: str) ->
     ]
     # The session's own prompt and reply are often saved beside the code.
     changed = [p for p in changed if not ((text := tree.text(p)) and (ticket.id in text or text == reply))]
-    intent = "\n".join(_INTENT.findall(said)[:10])
+    intent = "\n".join(match[1] for match in islice(_INTENT.finditer(said), 10))
     if changed and not intent:
         fix = 'Begin the reply with "INTENT: I will modify <paths>, adding <what>, to achieve <goal>."'
         yield Finding(
