@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scp.errors import InputError
+from scp.exchange.adr.sorting import RECORD_FOLDER
 from scp.exchange.adr.titles import file_name_says
 from scp.exchange.discover import FOREIGN_FOLDERS, SUFFIXES, importable
 from scp.exchange.memory.items import Reading, Skipped
@@ -39,7 +40,8 @@ def gather(path: Path, root: Path | None, reading: Reading) -> list[File]:
         )
     given, path = path, path.resolve()
     base = path if path.is_dir() else path.parent
-    found = {file: file == start for start in _starts(path) for file in _files(start)}
+    starts = _starts(path)
+    found = {file: file in starts for start in starts for file in _files(start)}
     _refuse_too_much(given, list(found))
     loaded = []
     for file, is_named in found.items():
@@ -69,10 +71,9 @@ def _starts(path: Path) -> list[Path]:
     if any(name.lower().endswith(SUFFIXES) and _is_numbered(name) for name in names):
         return [path]
     usual = [path / name for name in importable(path)]
-    has_memory = any(place.name in FOLDERS or kind_of(place) for place in usual)
-    is_repository = bool({".git", "project_state.json"} & set(names))
-    is_record_folder = re.search(r"(?i)adr|decision", path.name) and not is_repository
-    return usual if (is_repository or has_memory) and not is_record_folder else [path]
+    if {".git", "project_state.json"} & set(names):
+        return usual
+    return [path] if RECORD_FOLDER.fullmatch(path.name) else [*usual, path]
 
 
 def _is_numbered(name: str) -> bool:

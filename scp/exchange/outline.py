@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -55,8 +56,8 @@ def outline(text: str) -> Outline:
 
 
 def tidied(text: str) -> str:
-    """Without what pasting leaves behind and no reader sees: odd spaces and a terminal's colour codes."""
-    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", text))
+    """Without what pasting leaves behind and no reader sees: odd spaces, colour codes, split accents."""
+    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", unicodedata.normalize("NFC", text)))
 
 
 def plain(inline: str, *, links: bool = False) -> str:

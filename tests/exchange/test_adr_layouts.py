@@ -65,6 +65,7 @@ def read(text, name="0007-queue.md"):
         "# ADR-007：Queue the letters\n\n- 状态：已拒绝\n- 日期：2024年3月15日",
         "# LIB-ADR-0007 - Queue the letters\n\nStatus: Withdrawn<br>Date: 2024-3-15",
         "# ADR 7: Queue the letters\n\nRejected\n\n2024-03-15",
+        "# Village Library - LIB-ADR-0007 - Queue the letters\n\nStatus: Rejected\nDate: 2024-03-15",
     ],
 )
 def test_title_status_and_date_are_read_in_every_layout(top):
@@ -137,6 +138,7 @@ def test_other_markups_and_file_names(name, text):
         ("Accepted, superseded by ADR 9", "superseded"),
         ("Superseded by ADR 9: Post only", "superseded"),
         ("Superseded in part by ADR 9", "accepted"),
+        ("~~accepted~~ **superseded by\n[ADR 9](0009-post.md)**", "superseded"),
         ("Accepted\n\nSuperseded by: (fill in when it is)", "accepted"),
         ("~~Accepted~~ **Superseded**", "superseded"),
         ("Reverted by [ADR 9](0009-post.md)", "superseded"),
@@ -194,6 +196,16 @@ def test_a_title_loses_only_a_prefix_that_numbers_it(title):
 def test_pasted_spaces_and_colour_codes_change_nothing():
     record = read(f"\x1b[1m#\u00a07.\u00a0{TITLE}\x1b[0m\n\n-\u00a0Status:\u00a0rejected{PROSE}")
     assert (record.title, record.status) == (TITLE, "rejected")
+
+
+def test_a_section_about_other_state_or_the_day_of_retirement_misleads_nobody():
+    record = read(f"# {TITLE}\n\nStatus: Deprecated (2025-01-31){PROSE}\n## State\n\nA letter is a draft.\n")
+    assert (record.status, record.unclear_status, record.dates) == ("deprecated", None, [])
+
+
+def test_accents_read_the_same_however_they_are_stored():
+    record = read("# Cafe\u0301\n\n## E\u0301tat\n\nRejete\u0301\n")
+    assert (record.title, record.status) == ("Caf\u00e9", "rejected")
 
 
 def test_madr_gives_the_adr_lite_fields():
@@ -266,6 +278,8 @@ BLANK = "\n\n## Status\n\nProposed | Accepted | Rejected" + PROSE
         ("0001-queue.ja.md", RECORD, "translates"),
         ("zh-CN/0001-queue.md", RECORD, "translates"),
         ("meeting.md", "# Notes\n\nWe met.", "no status"),
+        ("tips.md", "# Tips\n\n## Background\n\nWrite briefly.", "no status"),
+        ("rfc-template.md", f"# Name{PROSE}", "template"),
         ("0002-empty.md", "\n", "empty"),
         ("0002-use-a-template-engine.md", RECORD, None),
         ("0002-email-template.md", RECORD, None),

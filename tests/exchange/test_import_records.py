@@ -8,6 +8,12 @@ import pytest
 from scp import Project
 from scp.exchange.discover import importable
 from scp.exchange.sources import source_findings
+from scp.model.change import Change
+from scp.model.draft import Draft
+from scp.sessions.commit import submit
+from scp.sessions.submission import Route, Submission
+from scp.sessions.workspace import Workspace
+from scp.store.history import records_of
 from scp.store.opening import open_store
 from tests.kit import codes, decision, journal, stored_state, tracked_bytes
 
@@ -260,6 +266,17 @@ def test_importing_again_does_not_revive_what_the_project_superseded(imported, s
     assert Project.open(root).propose({"new_decisions": [decision(supersedes=["D1"])]}).status == "applied"
     assert scp("import", "doc/adr", "--json").json["status"] == "unchanged"
     assert standing(root)["D1"] == ("superseded", "D6")
+
+
+def test_the_gate_lets_no_import_take_a_supersession_back(imported, root):
+    Project.open(root).propose({"new_decisions": [decision(supersedes=["D1"])]})
+    workspace = Workspace(open_store(root, None))
+    head = workspace.store.load()
+    old = head.state["decisions"][0]
+    original = records_of(workspace.store, head, [old])["D1"]
+    revival = Change(kind="edited", section="/decisions", key="D1", before=old, after=original.brief())
+    result = submit(workspace, Submission(Draft(changes=[revival], records=[original]), Route("import")))
+    assert codes(result) == ["silent_decision_change"]
 
 
 def test_retiring_a_record_that_an_invariant_cites_waits_for_a_person(imported, scp, root):

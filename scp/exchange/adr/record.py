@@ -7,7 +7,7 @@ from scp.exchange.adr.dates import Written, dates_in
 from scp.exchange.adr.digest import text_hash
 from scp.exchange.adr.fields import PROSE, STANDING, Field, fields_of, heading_name, labelled, top_length
 from scp.exchange.adr.links import Links, links_of
-from scp.exchange.adr.status import LIFECYCLE, lists_choices, statements, status_in
+from scp.exchange.adr.status import lists_choices, statements, status_in
 from scp.exchange.adr.titles import Name, file_name_says, heading_says
 from scp.exchange.adr.vocabulary import STATUS_WORD
 from scp.exchange.outline import Block, Outline, plain, words
@@ -131,19 +131,30 @@ def _is_a_fact(heading: str) -> bool:
 
 def _status(stated: list[list[str]], links: Links) -> tuple[DecisionStatus | None, str | None]:
     """The status and, if it is in doubt, what the record says."""
-    found = list(dict.fromkeys(filter(None, map(status_in, stated))))
+    # A section called "State" may be prose about something else, so a bare status outranks it.
+    bare = [values for values in stated if STATUS_WORD.match(words(next(statements(values))))]
+    found = list(dict.fromkeys(filter(None, map(status_in, bare or stated))))
     if links.notice == "superseded" or (links.notice and found in ([], ["accepted"])):
         return "superseded" if links.notice == "superseded" else "deprecated", None
     if len(found) > 1:
-        return max(found, key=LIFECYCLE.index), " and ".join(found)
+        return "superseded" if "superseded" in found else found[0], " and ".join(found)
     if found or not stated or links.predecessors:
         return next(iter(found), None), None
     return None, clip(plain(stated[0][0]) or stated[0][0], 60)
 
 
+def _says_retired(line: str) -> bool:
+    return bool((word := STATUS_WORD.search(line)) and word.lastgroup in ("superseded", "deprecated"))
+
+
 def _dates_of(part: Field) -> list[Written]:
     """Addresses and the names of other records hold dates too, so links are left out."""
-    lines = statements(part.values) if part.name == "status" else map(plain, part.values)
+    lines = list(map(plain, part.values))
+    if part.name == "status":
+        # The day on which a record was retired is not its date.
+        lines = [line for line in statements(part.values) if not _says_retired(line)]
+    elif part.is_section and part.name != "changelog" and lines and len(lines[0]) > 80:
+        lines = []
     return [day for line in lines for day in dates_in(re.sub(r"\d{8}-\S+|https?://\S+", "", line))]
 
 
@@ -163,7 +174,9 @@ def _dates(document: Outline, own: list[Field], in_name: Written | None) -> tupl
     ]
     dated = under("date")[:1] or under("created")[:1] or ([in_name] if in_name else [])
     given = [plain(part.values[0]) for part in own if part.name == "date" and part.values]
-    unread = given[0] if given and not under("date") and re.search(r"\d", given[0]) else None
+    unread = (
+        given[0] if given and not under("date") and re.search(r"\d{4}|\d[-/.]\d", given[0][:80]) else None
+    )
     return dated or under("changelog") or under("status") or alone[:1] or under("updated")[:1], unread
 
 

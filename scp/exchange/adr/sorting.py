@@ -1,6 +1,7 @@
 """Telling records from the templates, indexes and notes that lie beside them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -33,54 +34,66 @@ _LANGUAGE = r"(?:zh|cn|ja|jp|ko|kr|de|fr|es|pt|ru|it|nl|pl|tr|uk|vi|en)(?:[-_][A
 
 def reasons_to_skip(files: Mapping[str, Sequence[Adr]]) -> dict[str, str]:
     """Why each file that holds no record is left. A number alone makes a record only among other records."""
-    homes = {
-        _home(source) for source, read in files.items() if _has_the_shape(read[0]) and not _is_blank(read[0])
+    homes: dict[str, list[bool]] = defaultdict(list)
+    for source, (record, *_) in files.items():
+        if _has_the_shape(record) and not _is_blank(record):
+            homes[_home(source)].append(_is_numbered(source))
+    numbering = {home: sum(numbered) * 2 > len(numbered) for home, numbered in homes.items()}
+    reasons = {
+        source: _other_kind(read, files) or _lack(read[0], numbering) for source, read in files.items()
     }
-    reasons = {source: _reason(source, read, homes, files) for source, read in files.items()}
     return {source: reason for source, reason in reasons.items() if reason}
 
 
 def is_a_template(record: Adr) -> bool:
-    """For one entry of a log."""
+    """By its title alone."""
     return bool(_BLANK_TITLE.fullmatch(record.title) or _TEMPLATE.fullmatch(words(record.title)))
 
 
-def _reason(
-    source: str, read: Sequence[Adr], homes: Collection[str], all_files: Collection[str]
-) -> str | None:
-    record, path, named = read[0], PurePosixPath(source), file_name_says(source)
-    is_numbered = named.number is not None or named.date is not None
+def _other_kind(read: Sequence[Adr], all_files: Collection[str]) -> str | None:
+    record, source = read[0], read[0].source
+    path = PurePosixPath(source)
     if not record.body.strip():
         return "it is empty"
-    if _TEMPLATE.fullmatch(words(stem_of(source))) or words(path.parent.name) in ("template", "templates"):
+    if _is_named_a_template(record) or words(path.parent.name) in ("template", "templates"):
         return "it is a template"
     if original := _original(source, all_files):
         return f"it translates {PurePosixPath(original).name}"
     if record.shares_file:
-        has_content = any("decision" in entry.labels or "context" in entry.labels for entry in read)
-        is_a_list = _is_a_guide(path) and (not has_content or any(map(_is_numbered, all_files)))
-        return "it is an index or a guide" if is_a_list else None
-    if _is_a_guide(path) and not (path.stem.lower() in FOLDER_PAGES and (is_numbered or _is_whole(record))):
+        has_content = any(entry.labels & {"decision", "context"} for entry in read)
+        is_a_guide = _is_a_guide(path) and (not has_content or any(map(_is_numbered, all_files)))
+    elif path.stem.lower() in FOLDER_PAGES:
+        is_a_guide = not (_is_numbered(source) or _is_whole(record))
+    else:
+        decides = record.status or "decision" in record.labels
+        is_a_guide = _is_a_guide(path) or bool(not decides and _GUIDE.fullmatch(words(stem_of(source))))
+    if is_a_guide:
         return "it is an index or a guide"
-    if _is_blank(record):
-        return "it is a template"
-    if (
-        is_numbered
-        and not record.status
-        and _GUIDE.fullmatch(words(named.title))
-        and "decision" not in record.labels
-    ):
-        return "it is an index or a guide"
-    is_among_records = _home(source) in homes or RECORD_FOLDER.fullmatch(PurePosixPath(_home(source)).name)
-    if _has_the_shape(record) or (
-        is_among_records and (is_numbered or record.labels & {"decision", "status", "context"})
-    ):
+    return "it is a template" if not record.shares_file and _is_blank(record) else None
+
+
+def _lack(record: Adr, numbering: Mapping[str, bool]) -> str | None:
+    """`numbering` has each folder that holds records, and whether most of them are numbered."""
+    if record.shares_file or _has_the_shape(record):
         return None
+    home = _home(record.source)
+    if home in numbering or RECORD_FOLDER.fullmatch(PurePosixPath(home).name):
+        has_a_field = record.labels & {"decision", "status", "context"}
+        if _is_numbered(record.source) or (has_a_field and not numbering.get(home)):
+            return None
     return "it has no status, decision or number that would make it a record"
 
 
+def _is_named_a_template(record: Adr) -> bool:
+    name = words(stem_of(record.source))
+    # "0012-email-template" is a record, and "rfc-template" is none.
+    may_be = not (record.dates or file_name_says(record.source).number)
+    return bool(_TEMPLATE.fullmatch(name) or (may_be and re.search(r"^template\b|\btemplate$|^yyyy", name)))
+
+
 def _is_numbered(source: str) -> bool:
-    return file_name_says(source).number is not None
+    named = file_name_says(source)
+    return named.number is not None or named.date is not None
 
 
 def _is_a_guide(path: PurePosixPath) -> bool:
@@ -107,7 +120,8 @@ def _has_the_shape(record: Adr) -> bool:
     return bool(
         (record.is_marked and (is_numbered or record.status or "decision" in prose))
         or (record.status and (prose or is_numbered))
-        or ("decision" in prose and len(prose) > 1)
+        or (len(prose) > 1 and ("decision" in prose or _is_numbered(record.source)))
+        or ("decision" in prose and _is_numbered(record.source))
     )
 
 

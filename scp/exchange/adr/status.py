@@ -43,7 +43,8 @@ def status_in(values: Sequence[str]) -> DecisionStatus | None:
 
 def statements(values: Sequence[str]) -> Iterator[str]:
     """Each line in plain words. A link keeps its text only if that is a status, since others name records."""
-    for line in (line for value in values for line in value.split("\n")):
+    wrapped = re.sub(r"(?i)(?<= by)\n|\n(?=by )", " ", "\n".join(values))
+    for line in wrapped.split("\n"):
         chosen = re.findall(r"\*\*([^*]{1,40})\*\*", line[:1000])
         text = plain(chosen[0] if len(chosen) == 1 and lists_choices(line) else line[:1000], links=True)
         text = _LINK.sub(lambda link: link[1] if STATUS_WORD.fullmatch(link[1] or "") else "…", text)

@@ -64,6 +64,11 @@ def heading_says(heading: str, file_number: int | None = None) -> Name:
     text = re.sub(r"\s*\{#[^{}]*\}$|^[^\w\[(`\"'“‘<{@#$.]+", "", heading[:500])
     text, status = _without_status(text)
     text, written = _without_date(text)
+    # "Project - ADR-7 - Title"
+    if (
+        named := re.match(r"(?i)[\w ]{1,40}(?: [-–—|]|:) (?=[\w-]*ADR[\w-]*?[ -]0*(\d{1,6}) ?[-–—:])", text)
+    ) and (int(named[1]) == file_number):
+        text = text[named.end() :]
     number, is_marked = None, False
     for _ in range(2):
         match = _KIND_AND_NUMBER.match(text)
