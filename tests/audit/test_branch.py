@@ -215,7 +215,11 @@ def test_a_merge_that_drops_the_bases_change_fails(scp, branch, root):
     write(root, JOURNAL, ours)
     append(root, theirs, resealed(entry, parents=[*entry.parents, theirs.hash]))
     assert passed(scp("check", "--json")) == []
-    assert errors(gated(scp, root)) == {"journal_rewritten", "silent_invariant_change"}
+    assert errors(gated(scp, root)) == {
+        "journal_rewritten",
+        "silent_invariant_change",
+        "silent_decision_change",
+    }
 
 
 @pytest.mark.parametrize("cheat", ["another first entry", "another record"])
