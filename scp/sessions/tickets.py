@@ -42,7 +42,8 @@ class Tickets:
     def save(self, ticket: Ticket) -> None:
         local_folder(self._local)
         replace_file(self._open / f"{ticket.id}.json", ticket.model_dump_json().encode())
-        for folder in (self._open, self._closed):
+        # One start in sixteen tidies up, since that looks at every ticket of the last month.
+        for folder in (self._open, self._closed) if ticket.id.endswith("0") else ():
             for age, path in _by_age(folder):
                 if age > _KEPT_FOR:
                     path.unlink(missing_ok=True)

@@ -41,6 +41,7 @@ def parse_pending(data: bytes, name: str) -> Pending:
         proposal = Pending.model_validate(parse_state(data, name, _FIX))
     except ValidationError as error:
         place, problem = problems(error)[0]
+        problem = "must be in UTC, written as 2026-01-31T09:30:00Z" if place == ["time"] else problem
         raise DamagedError(f"{name}: {'/'.join(place)} {problem}.", fix=_FIX, file=name) from None
     if not name.endswith(f"{proposal.id}.json") or not all(map(is_well_formed, proposal.changes)):
         raise DamagedError(f"{name} holds a malformed change, or another proposal's ID.", fix=_FIX, file=name)

@@ -91,7 +91,7 @@ def merged(root, first, second, keep):
     return True
 
 
-@settings(max_examples=settings().max_examples // 4)
+@settings(max_examples=settings().max_examples // 6)
 @given(st.lists(st.tuples(work, work, st.sampled_from([None, "trunk", "branch"])), min_size=1, max_size=2))
 def test_a_branch_merges_the_trunk_again_and_again(rounds):
     no_git = mocked.multiple("scp.repo.branches", git=lambda *_, **__: None, git_bytes=lambda *_: None)

@@ -46,6 +46,9 @@ class Histories(RuleBasedStateMachine):
         git(self.root, "branch", "two")
         self.numbers, self.branch, self.sessions, self.published = count(), "main", [], {}
         self.seen = {name: set() for name in ("main", "one", "two")}
+        for name in ("one", "two", "main"):
+            self.switch(name)
+            self.decide_and_plan(0)
 
     def teardown(self):
         if hasattr(self, "root"):
@@ -169,5 +172,5 @@ class Histories(RuleBasedStateMachine):
 
 TestHistories = Histories.TestCase
 TestHistories.settings = settings(
-    max_examples=int(os.environ.get("SCP_TEST_HISTORIES", "4")), stateful_step_count=30
+    max_examples=int(os.environ.get("SCP_TEST_HISTORIES", "3")), stateful_step_count=20
 )

@@ -2,11 +2,10 @@
 
 import errno
 import io
+import multiprocessing
 import os
 import random
 import shutil
-import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -19,6 +18,7 @@ from scp.sessions.merge.command import merge
 from scp.sessions.workspace import Workspace
 from scp.store.files import FileStore
 from tests.branches.team import Team, assert_sound
+from tests.branches.writer import write_forever
 from tests.kit import LIBRARY, commit_all, decision, edit_state, journal, longer_loans, reply
 
 KILLS = int(os.environ.get("SCP_TEST_KILLS", "3"))
@@ -168,27 +168,24 @@ def test_a_kill_at_each_step_of_a_merge(root, project, scp, monkeypatch):
         assert (summaries(copy), len(journal(copy))) == (["Trunk", "Branch"], 4)
 
 
-WRITER = """
-import itertools, sys
-from scp import Project
-from tests.kit import decision
-project = Project.open(sys.argv[1])
-for number in itertools.count(int(sys.argv[2])):
-    project.propose({"new_decisions": [decision(f"Choice {number}")]})
-    print(number, flush=True)
-"""
-
-
-def test_a_real_writer_is_killed_again_and_again(plain, pytestconfig):
+def test_a_real_writer_is_killed_again_and_again(plain):
     """Each writer starts by sending again what the last one never heard back about."""
+    can_fork = "forkserver" in multiprocessing.get_all_start_methods()
+    processes = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+    processes.set_forkserver_preload(["scp.project", "scp.sessions.close"])
     chance, acknowledged = random.Random(4), 0
     for _ in range(KILLS):
-        command = [sys.executable, "-c", WRITER, str(plain), str(acknowledged)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath) as writer:
-            first = writer.stdout.readline()
-            time.sleep(chance.uniform(0, 0.05))
-            writer.kill()
-            acknowledged = int((first + writer.stdout.read()).split()[-1]) + 1
+        heard, said = processes.Pipe(duplex=False)
+        (writer := processes.Process(target=write_forever, args=(plain, acknowledged, said))).start()
+        said.close()
+        started, acknowledged = time.monotonic(), heard.recv() + 1
+        # The first write shows how long one takes on this machine now.
+        time.sleep(chance.uniform(0, 0.3) * (time.monotonic() - started))
+        writer.kill()
+        writer.join()
+        with heard, suppress(EOFError):
+            while True:
+                acknowledged = heard.recv() + 1
         found = summaries(plain)
         assert found == [f"Choice {number}" for number in range(len(found))]
         assert len(found) - acknowledged in (0, 1)
