@@ -4,6 +4,7 @@
 """
 
 from scp.errors import ScpError
+from scp.version import VERSION
 
 # Importing `typing`, let alone pydantic, would slow the hook that runs before each of an agent's tool calls.
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from scp.model.state import State
     from scp.project import Project, Session
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["Finding", "Project", "Proposal", "Report", "Result", "ScpError", "Session", "State"]
 
 _HOMES = {

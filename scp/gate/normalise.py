@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from scp.gate.moves import settle_actions
 from scp.model import sections as s
 from scp.model.canonical import Doc, same
 from scp.model.finding import Finding, schema_findings
@@ -15,15 +16,22 @@ from scp.reply.item_text import item_from_text
 
 
 def normalise(
-    document: Any, base: Doc, ids: IdPool, *, aliases: Mapping[str, str] = {}, adopting: bool = False
+    document: Any,
+    base: Doc,
+    ids: IdPool,
+    *,
+    aliases: Mapping[str, str] = {},
+    homes: Mapping[str, str] = {},
+    adopting: bool = False,
 ) -> tuple[Doc, list[Finding]]:
     """The stored form of `document`, which was made from `base`. What is malformed stays as in `base`.
 
-    `aliases` gives the ID that an invariant's new text stands for. When `adopting` a first state, status
-    items keep having no ID: one that we made up could clash with an ID that its people already use.
+    `aliases` gives the ID that an invariant's new text stands for, and `homes` the list that a patch put
+    an action in last. When `adopting` a first state, status items keep having no ID: one that we made up
+    could clash with an ID that its people already use.
     """
     work = _Normaliser(base, ids, aliases, adopting)
-    return work.run(document), work.findings
+    return work.run(document, homes), work.findings
 
 
 class _Normaliser:
@@ -34,7 +42,7 @@ class _Normaliser:
         self.arrivals: list[tuple[str, Doc]] = []
         self._recorded: dict[str, dict[str, tuple[str, Doc]]] = {}
 
-    def run(self, document: Any) -> Doc:
+    def run(self, document: Any, homes: Mapping[str, str]) -> Doc:
         state = self.base
         if not self._is(dict, document, "The state"):
             return state
@@ -46,7 +54,8 @@ class _Normaliser:
         for section, raw in self._raw_lists(document).items():
             if raw != s.items(self.base, section) and self._is(list, raw, section):
                 self.lists[section] = self._expand(section, raw)
-        self._settle_actions()
+        actions = [arrival for arrival in self.arrivals if arrival[0] in s.ACTIONS]
+        self.findings += settle_actions(self.base, self.lists, actions, homes)
         for _, item in self.arrivals:
             self.ids.reserve(item.get("id"))
         fresh = {id(item) for _, item in self.arrivals}
@@ -127,35 +136,6 @@ class _Normaliser:
         if letter not in self._recorded:
             self._recorded[letter] = {pair[1]["id"]: pair for pair in s.identified(self.base, letter)}
         return self._recorded[letter].get(name, (None, {}))
-
-    def _settle_actions(self) -> None:
-        """An action that arrives in one list leaves the list that it was in."""
-        arrivals = [(section, item) for section, item in self.arrivals if section in s.ACTIONS]
-        vanished = {}
-        for section in s.ACTIONS if arrivals else ():
-            kept = set(map(id, self.lists.get(section, ())))
-            gone = [
-                item for item in s.items(self.base, section) if section in self.lists and id(item) not in kept
-            ]
-            vanished.update({item["text"]: item for item in gone})
-        leaving: dict[str, set[int]] = {}
-        for section, item in arrivals:
-            if "id" not in item:
-                item.update({**vanished.get(s.text_of(item).strip(), {}), **item})
-            origin, recorded = self._find(section, item.get("id"))
-            same_work = s.text_of(item).strip() == recorded.get("text")
-            if origin and origin != section and section == s.NEXT and not same_work:
-                self._clash(section, item["id"])
-            elif origin and (origin != section or same_work):
-                if origin == section and any(other is recorded for other in self.lists[section]):
-                    item.update({**recorded, **item})
-                leaving.setdefault(origin, set()).add(id(recorded))
-                for field in {s.BLOCKED: ["reason"], s.DONE: ["evidence"]}.get(origin, []):
-                    if origin != section and item.get(field) == recorded.get(field):
-                        item.pop(field, None)
-        for origin, moved in leaving.items():
-            staying = self.lists.get(origin, s.items(self.base, origin))
-            self.lists[origin] = [item for item in staying if id(item) not in moved]
 
     def _finish(self, section: str, item: Doc) -> Doc | None:
         origin, recorded = self._find(section, item.get("id"))

@@ -16,6 +16,8 @@ from scp.model.limits import GROWTH_BYTES, NESTING, OPERATIONS
 from scp.model.proposal import Operation
 from scp.model.text import clip
 
+_ITEM_LISTS = ("depends_on", "files", "evidence", "topics", "checks")
+
 
 class _FailedError(Exception):
     def __init__(self, problem: str, code: str = "patch_failed") -> None:
@@ -96,7 +98,7 @@ class _Patcher:
         node = self.document = self._own(self.document)
         for depth, part in enumerate(parts):
             is_last = depth == len(parts) - 1
-            if self._is_state and depth == 1 and parts[0] == "interfaces" and isinstance(node, dict):
+            if self._is_state and isinstance(node, dict) and _is_a_list(parts, depth):
                 node.setdefault(part, [])
             parent, key = node, _key_in(node, part)
             if key is None:
@@ -125,6 +127,13 @@ class _Patcher:
             if isinstance(node, list) and _key_in(node, parts[-1]) is not None:
                 return f"{problem}; {parts[-1]} is in {section}"
         return problem
+
+
+def _is_a_list(parts: list[str], depth: int) -> bool:
+    """Whether the state has a list here even when it is missing, since a missing list is empty."""
+    if parts[0] == "interfaces":
+        return depth == 1
+    return parts[0] != "extensions" and parts[depth] in _ITEM_LISTS
 
 
 def _key_in(node: Any, part: str) -> Any:

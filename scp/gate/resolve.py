@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scp.gate.diff import diff
+from scp.gate.moves import last_lists
 from scp.gate.normalise import normalise
 from scp.gate.patch import apply_patch
 from scp.model import sections as s
@@ -29,7 +30,7 @@ def resolve(
         ids.reserve(request.invariant_id)
     requests = [_identified(request, base, ids) for request in proposal.invariant_change_request]
     aliases = {r.proposed_text: r.invariant_id for r in requests if r.proposed_text and r.invariant_id}
-    state, malformed = normalise(patched, base, ids, aliases=aliases)
+    state, malformed = normalise(patched, base, ids, aliases=aliases, homes=last_lists(allowed))
     records = [
         Record(**{**dict(new), "id": new.id or ids.take("D"), "date": new.date or today})
         for new in proposal.new_decisions

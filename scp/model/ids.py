@@ -51,10 +51,15 @@ class IdPool:
 
     def reserve(self, item_id: object) -> None:
         if isinstance(item_id, str) and ID.fullmatch(item_id):
-            self._highest[item_id[0]] = max(self._top(item_id[0]), int(item_id[1:]))
+            self._highest[item_id[0]] = _highest([self._top(item_id[0]), int(item_id[1:])])
 
     def _top(self, letter: str) -> int:
         if letter not in self._highest:
             live = [int(item["id"][1:]) for _, item in identified(self._state, letter)]
-            self._highest[letter] = max([0, *live, *(high for _, high in self._retired.get(letter, ()))])
+            self._highest[letter] = _highest([*live, *(high for _, high in self._retired.get(letter, ()))])
         return self._highest[letter]
+
+
+def _highest(numbers: list[int]) -> int:
+    # An ID has nine digits at most, so one that was picked near that end is not counted on from.
+    return max((number for number in numbers if number < 999_000_000), default=0)

@@ -14,6 +14,7 @@ _MARKS = (
 # Controls, direction overrides and lone surrogates: each can hide or forge what a reader sees.
 _HIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_FILLERS = frozenset({"the", "and", "are", "for", "not", "with", "must", "add", "use", "only"})
 
 
 def decode(data: bytes, name: str) -> str:
@@ -61,3 +62,8 @@ def clip(text: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def stems(text: str) -> set[str]:
+    """The starts of its longer words: enough to tell whether two texts are about one thing."""
+    return {word[:5] for word in re.findall(r"\w{3,}|\w*\d\w*", text.casefold())} - _FILLERS

@@ -58,7 +58,7 @@ def _edits(change: Change) -> Iterator[str]:
         if change.kind == "edited":
             yield f'"{_short(before)}" → "{_short(after)}"'
         return
-    for field in {**after, **before}:
+    for field in sorted(after.keys() | before.keys(), key=lambda name: (name != "text", name)):
         old, new = before.get(field), after.get(field)
         name = one_line(field).replace("_", " ")
         if canonical(old) == canonical(new) or (field == "evidence" and new == after.get("verified")):

@@ -1,20 +1,19 @@
 """A Markdown closeout becomes a proposal by comparison with the pack that the session was shown."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from scp.model import sections as s
-from scp.model.canonical import Doc, strings
+from scp.model.canonical import Doc
 from scp.model.finding import Finding
-from scp.model.ids import MENTION
 from scp.model.text import clip, one_line
 from scp.render import layout, markdown
 from scp.render.lines import BRIEF_TEXT, item_line
+from scp.reply.grounds import requests_for, with_affects
 from scp.reply.item_text import item_from_text
-from scp.reply.pack_items import says_nothing, split_inline, undecorated
+from scp.reply.pack_items import says_as_before, says_nothing, split_inline, undecorated
 from scp.reply.pack_text import Line, PackText, read_pack
 
 Shown = Mapping[str, list[str]]
@@ -31,7 +30,7 @@ class Closeout:
 
 def read_closeout(text: str, state: Doc, shown: Shown) -> Closeout:
     pack = read_pack(text)
-    if incomplete := list(_incomplete(pack)):
+    if incomplete := list(_incomplete(pack, state)):
         return Closeout(state, {}, incomplete)
     lists = _by_real_section(pack, state)
     document = {**state, "objective": _objective(lists.get(s.OBJECTIVE, []), state["objective"])}
@@ -45,13 +44,13 @@ def read_closeout(text: str, state: Doc, shown: Shown) -> Closeout:
         *_decision_findings(_items(s.DECISIONS, lists.get(s.DECISIONS, []), state), recorded, records),
         *(_ignored(line) for line in pack.unplaced[:20]),
     ]
-    records = _with_affects(records, state, document)
-    requests = list(_requests(state, document, records))
+    records = with_affects(records, state, document)
+    requests = list(requests_for(state, document, records))
     proposal = {"new_decisions": records, "changelog": pack.notes, "invariant_change_request": requests}
     return Closeout(document, proposal, findings)
 
 
-def _incomplete(pack: PackText) -> Iterator[Finding]:
+def _incomplete(pack: PackText, state: Doc) -> Iterator[Finding]:
     if len(set(pack.numbers)) < len(pack.numbers):
         yield Finding(
             code="ambiguous_proposal",
@@ -61,6 +60,10 @@ def _incomplete(pack: PackText) -> Iterator[Finding]:
     missing = [f"{number}) {title}" for number, title in layout.TITLES.items() if number not in pack.numbers]
     if not missing and not pack.lists[s.NEXT]:
         missing = ["the content of section 10"]
+    for line in () if missing else pack.lists[s.NEXT][-1:]:
+        is_as_shown = any(line.text in _forms(s.NEXT, action) for action in state["next_actions"])
+        if not is_as_shown and line.text.count("(") > line.text.count(")"):
+            missing = ["the end of its last action"]
     if missing:
         yield Finding(
             code="truncated_reply",
@@ -92,7 +95,7 @@ def _forms(section: str, item: Any) -> set[str]:
 
 def _objective(lines: list[Line], current: str) -> str:
     text = " ".join(line.text for line in lines)
-    if text in _forms(s.OBJECTIVE, current):
+    if text in _forms(s.OBJECTIVE, current) or says_as_before(text):
         return current
     return "" if says_nothing(text) else markdown.unescape(text)
 
@@ -105,6 +108,7 @@ def _items(section: str, lines: list[Line], state: Doc) -> list[Any]:
             known[form].append(item)
     by_id = {item["id"]: item for _, item in s.identified(state, s.ID_PREFIX.get(section, "-"))}
     found: dict[int, Any] = {}
+    keeps_the_rest = False
     for line in lines:
         pieces = [line.text] if line.text in known else split_inline(line)
         if line.inline and all(piece in known for piece in line.text.split(", ")):
@@ -113,10 +117,15 @@ def _items(section: str, lines: list[Line], state: Doc) -> list[Any]:
             if matches := known.get(text) or known.get(undecorated(text)):
                 item = next((match for match in matches if id(match) not in found), matches[0])
                 found[id(item)] = item
+            elif says_as_before(text):
+                keeps_the_rest = True
             elif not says_nothing(text):
-                item = item_from_text(section, markdown.unescape(undecorated(text)))
+                name, _, rest = (text := markdown.unescape(undecorated(text))).partition(" ")
+                item = item_from_text(section, f"{name}: {rest.lstrip('—–- ')}" if name in by_id else text)
                 item = _over_recorded(item, by_id.get(item.get("id"))) if isinstance(item, dict) else item
                 found[id(item)] = item
+    if keeps_the_rest:
+        return list({s.key_of(item): item for item in [*s.items(state, section), *found.values()]}.values())
     return list(found.values())
 
 
@@ -179,59 +188,3 @@ def _ignored(line: Line) -> Finding:
         message=f"Line {line.number} is in no list of the pack, and was not recorded: {clip(line.text, 80)}",
         line=line.number,
     )
-
-
-def _speaks_of(record: Doc, texts: list[str], name: str | None = None) -> bool:
-    """The layout cannot tie a record to a change, so the record must name it or share its words."""
-    said = " ".join(strings(list(record.values())))
-    if name in MENTION.findall(said):
-        return True
-    words = set(re.findall(r"\w{3,}", said.casefold()))
-    for text in texts:
-        own = set(re.findall(r"\w{3,}", text.casefold())) - {
-            "the",
-            "and",
-            "are",
-            "for",
-            "not",
-            "with",
-            "must",
-        }
-        if own and len(own & words) >= min(2, len(own)):
-            return True
-    return False
-
-
-def _with_affects(records: list[Doc], state: Doc, document: Doc) -> list[Doc]:
-    for section in s.CONSTRAINING:
-        old, new = (
-            {side["objective"]} if section == s.OBJECTIVE else set(s.items(side, section))
-            for side in (state, document)
-        )
-        records = [
-            {**record, "affects": [*record.get("affects", []), section]}
-            if section not in record.get("affects", []) and _speaks_of(record, list(old ^ new))
-            else record
-            for record in records
-        ]
-    return records
-
-
-def _requests(state: Doc, document: Doc, records: list[Doc]) -> Iterator[Doc]:
-    current = {invariant["id"]: invariant["text"] for invariant in state["invariants"]}
-    written = [(item.get("id"), item.get("text")) for item in document["invariants"]]
-    kept = {text for _, text in written}
-    gone = [name for name, text in current.items() if name not in dict(written) and text not in kept]
-    fresh = [(name, text) for name, text in written if text and text not in current.values()]
-    if len(gone) == len(fresh) == 1 and fresh[0][0] is None:
-        fresh = [(gone.pop(), fresh[0][1])]
-    for name, text in [*fresh, *((name, None) for name in gone)]:
-        texts = list(filter(None, [text, current.get(name)]))
-        if record := next((record for record in records if _speaks_of(record, texts, name)), None):
-            yield {
-                "invariant_id": name,
-                "current_text": current.get(name),
-                "proposed_text": text,
-                "reason": record.get("reasoning") or "See the decision.",
-                "required_decision_id": record.get("id"),
-            }

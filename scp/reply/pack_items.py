@@ -8,12 +8,26 @@ from scp.render.markdown import unescape
 from scp.reply.item_text import item_from_text
 from scp.reply.pack_text import Line, PackText
 
-_NOTHING = re.compile(r"\(?(?:none(?: yet)?|n/a|nothing|[-—–])?\.?\)?|\(\d+ more left out: [a-z ]+\)", re.I)
+_NOTHING = re.compile(
+    r"\(?(?:(?:none|nothing)(?: (?:yet|currently|identified|known|so far|at (?:this time|present|the moment)))*"
+    r"|n/a|[-—–])?\.?\)?|\(\d+ more left out: [a-z ]+\)",
+    re.IGNORECASE,
+)
+_AS_BEFORE = re.compile(
+    r"[(\[.… ]*(?:(?:all |the )?(?:rest|others?) )?(?:unchanged|no changes?|same as (?:before|above|v\d+)|as before)"
+    r"(?: (?:from|since) (?:v\d+|[\w ]{1,24}))?[)\]. ]*|\.\.\.|…",
+    re.IGNORECASE,
+)
 _DECORATED_ID = re.compile(r"^(?:\[([DIARQ]\d+)\]\([^()\s]*\)|\*\*([DIARQ]\d+)(:?)\*\*)")
 
 
 def says_nothing(text: str) -> bool:
     return bool(_NOTHING.fullmatch(text.strip("*_ ")))
+
+
+def says_as_before(text: str) -> bool:
+    """Whether the line stands for the items that the list had, as "(unchanged)" does."""
+    return bool(_AS_BEFORE.fullmatch(text.strip("*_ ")))
 
 
 def undecorated(text: str) -> str:
@@ -24,7 +38,11 @@ def split_inline(line: Line) -> list[str]:
     """Items that share their label's line are parted by semicolons, or by a comma before an ID."""
     if not line.inline:
         return [line.text]
-    return [piece for part in re.split(r"; |, (?=A\d+\b)", line.text) if (piece := part.strip())]
+    return [
+        piece
+        for part in re.split(r"(?:; |, (?=A\d+\b))(?![^()]{0,200}\))", line.text)
+        if (piece := part.strip())
+    ]
 
 
 def state_from_pack(pack: PackText) -> Doc:

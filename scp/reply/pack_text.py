@@ -11,7 +11,7 @@ from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.text import as_typed
 from scp.render import layout
-from scp.reply.record_text import RECORD_HEADING, read_record
+from scp.reply.record_text import FIRST_FIELD, RECORD_HEADING, read_record
 
 _NAMES = {
     1: "objectives?",
@@ -32,9 +32,8 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"[#*_ \d.)]{0,12}(end of |updated )?project memory pack\b\W{0,4}(?:v(\d{1,9}))?", re.I)
-_CHANGELOG = re.compile(
-    r"[#*_ \d.)]{0,12}(?:v\d+: |short )?change ?log\b(?: vs [\w ]+)?\W{0,4}(?:\(.*)?$", re.I
-)
+_CHANGELOG = re.compile(r"[#*_ \d.)]{0,12}(?:v\d+: |short )?change ?log\b(?:[^.]{0,60}$|\W{0,4}\()", re.I)
+_DETAIL = re.compile(r"[*_]{0,2}(done when|reason|owner|target(?: date)?)[*_]{0,2}:[*_]{0,2} ", re.IGNORECASE)
 _RECORDS = re.compile(r"[#*_ \d.)]{0,12}(?:any )?new decisions?\b[^.]{0,40}$", re.IGNORECASE)
 _BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|\d{1,3}[.)])(?:[ \t]+|$)")
 _NOISE = re.compile(r"\s*+(?:(?:`{3,}|~{3,})\w*|[-=_*]{3,}|<!--.*-->|</?project.memory.pack>)?\s*+$", re.I)
@@ -81,7 +80,9 @@ def read_pack(text: str) -> PackText:
     found = PackText()
     blocks: list[tuple[int | str, list[Line]]] = [("outside", [])]
     for number, line in enumerate(as_typed(text).split("\n"), 1):
-        if _NOISE.match(line):
+        if FIRST_FIELD.match(line) and _lacks_its_heading(blocks[-1]):
+            blocks.append(("record", [_last_heading(blocks[-1][1]) or Line("", number), Line(line, number)]))
+        elif _NOISE.match(line):
             blocks[-1][1].append(Line("", number))
         elif line.lstrip().startswith(("- ", "* ", "+ ")):
             blocks[-1][1].append(Line(line.rstrip(), number))
@@ -92,7 +93,7 @@ def read_pack(text: str) -> PackText:
         elif _CHANGELOG.match(line):
             blocks.append(("changelog", []))
         elif _RECORDS.match(line):
-            blocks.append(("outside", []))
+            blocks.append(("records", []))
         elif (heading := _HEADING.match(line)) and heading.lastgroup:
             blocks.append((int(heading.lastgroup[1:]), []))
         else:
@@ -102,10 +103,25 @@ def read_pack(text: str) -> PackText:
             found.numbers.append(kind)
             _read_section(found, kind, lines)
         elif kind == "record":
-            found.records.append(read_record([line.text for line in lines]))
+            record, length = read_record([line.text for line in lines])
+            found.records.append(record)
+            found.unplaced += [line for line in lines[length:] if line.text]
         elif kind == "changelog":
             found.notes += [line.text for _, line in _entries(lines)[0]]
     return found
+
+
+def _lacks_its_heading(block: tuple[int | str, list[Line]]) -> bool:
+    """Whether a Context line here starts a record whose heading we do not know."""
+    kind, lines = block
+    return kind == "records" or (kind == "record" and any(FIRST_FIELD.match(line.text) for line in lines))
+
+
+def _last_heading(lines: list[Line]) -> Line | None:
+    """Take a heading off the end of a block: it belongs to what follows."""
+    place = max((place for place, line in enumerate(lines) if line.text), default=0)
+    is_heading = place and re.fullmatch(r"#.*|\*\*[^*]*\*\*", lines[place].text)
+    return lines.pop(place) if is_heading else None
 
 
 def _entries(lines: list[Line]) -> tuple[list[tuple[int, Line]], list[Line]]:
@@ -115,7 +131,12 @@ def _entries(lines: list[Line]) -> tuple[list[tuple[int, Line]], list[Line]]:
     prose, joins, bulleted = [], False, False
     for line in lines:
         text = line.text.strip().lstrip("#").strip() if line.text.startswith("#") else line.text.strip()
-        if bullet := _BULLET.match(line.text):
+        bullet = _BULLET.match(line.text)
+        detail = _DETAIL.match(line.text, bullet.end()) if bullet else _DETAIL.match(text)
+        indent = len(line.text) - len(line.text.lstrip())
+        if detail and entries and indent > entries[-1][0] and not entries[-1][1].text.endswith(":"):
+            wrapped.setdefault(len(entries) - 1, []).append(f"({detail[1]}: {detail.string[detail.end() :]})")
+        elif bullet:
             entries.append((len(bullet[1].expandtabs(4)), Line(line.text[bullet.end() :], line.number)))
             bulleted = True
         elif text and joins and bulleted and line.text[0].isspace():

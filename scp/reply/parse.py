@@ -20,6 +20,13 @@ _ONLY_FENCES = re.compile(r"(?:\s|`{3,}+\w*+|~{3,}+\w*+)*+")
 _PACK_HEADING = re.compile(
     r"^[#* ]{0,9}(?:1[.)][* ]{0,4})?objective\W{0,9}$|project memory pack", re.I | re.M
 )
+_PACK_TITLE = re.compile(
+    r"^[#*_ \d.)]{0,12}(?:(?:updated )?project memory pack|objective)\b|^<!-- Generated", re.I | re.M
+)
+_STRAY_PART = re.compile(
+    rf"""({_KEYS})["'`*:\s]{{1,12}}+(?:json\s{{1,9}}+)?[\[{{]|["'](reversal_conditions|proposed_text)["']\s?:""",
+    re.I,
+)
 _MOST_CANDIDATES = 2_000
 _FIXES = {
     "truncated_reply": "Ask for the proposal alone, or allow the model more output tokens.",
@@ -105,7 +112,7 @@ def _from_section(reply: Reply, text: str) -> Reply:
         return replace(reply, closeout=text)
     # With nothing that names a proposal's key, a lone object is `{}` or has keys that the gate will name.
     if chosen := meant or [pair for pair in found if len(found) == 1 and _starts_a_line(text, pair[0])]:
-        return _the_one(reply, [value for _, value in chosen])
+        return _from_among_prose(reply, text, chosen)
     if _ONLY_FENCES.fullmatch(text.rstrip("[`")):
         return replace(reply, problem=_problem("truncated_reply", "The reply ends before its proposal."))
     return replace(reply, problem=_problem("no_proposal", "The STATE UPDATE PROPOSAL section holds no JSON."))
@@ -119,15 +126,42 @@ def _from_bare_text(reply: Reply, text: str) -> Reply:
         if alone.code or _ONLY_FENCES.fullmatch(text, alone.end):
             return _the_one(replace(reply, work_output=text if alone.code else "", whole=False), [alone])
     if _PACK_HEADING.search(text) and re.search(r"^\W{0,9}(?:\d\W{1,5})?invariants\b", text, re.I | re.M):
-        return replace(reply, work_output="", whole=False, closeout=text)
+        return replace(reply, work_output=_before_the_pack(text), whole=False, closeout=text)
     found = _candidates(text) if _NAMES_A_KEY.search(text) else ()
     if not (meant := [pair for pair in found if _meant_as_proposal(text, *pair)]):
         why = "The reply holds no state update proposal." if text.strip() else "The reply is empty."
         return replace(reply, problem=_problem("no_proposal", why))
-    before = re.sub(r"(?:```|~~~)\w*$", "", text[: meant[0][0]].rstrip()).rstrip()
-    after = text[meant[-1][1].end :].lstrip().lstrip("`~").strip()
-    reply = replace(reply, work_output="\n\n".join(filter(None, [before, after])))
-    return _the_one(reply, [value for _, value in meant])
+    return _from_among_prose(replace(reply, work_output=""), text, meant)
+
+
+def _before_the_pack(text: str) -> str:
+    title = _PACK_TITLE.search(text)
+    return _without_fences("-\n" + text[: title.start()]).removeprefix("-").strip() if title else ""
+
+
+def _from_among_prose(reply: Reply, text: str, chosen: list[tuple[int, Scan]]) -> Reply:
+    """What stands around the proposal is work output, unless it is a piece that the proposal left out."""
+    edges = [0, *(edge for start, found in chosen for edge in (start, found.end)), len(text)]
+    gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    reply = replace(reply, work_output=_joined(reply.work_output, *map(_without_fences, gaps)))
+    reply = _the_one(reply, [found for _, found in chosen])
+    if reply.proposal is not None and (stray := next(filter(None, map(_STRAY_PART.search, gaps)), None)):
+        message = f"Part of the proposal ({stray[1] or stray[2]}) stands outside its JSON object."
+        return replace(reply, proposal=None, problem=_problem("ambiguous_proposal", message))
+    return reply
+
+
+def _without_fences(gap: str) -> str:
+    """The gap without the end of the fence before it and the start of the one after it."""
+    lines = gap.strip().split("\n")
+    for end in (0, -1):
+        if lines and _ONLY_FENCES.fullmatch(lines[end]):
+            del lines[end]
+    return "" if not any(map(str.isalnum, text := "\n".join(lines).strip())) else text
+
+
+def _joined(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _candidates(text: str) -> Iterator[tuple[int, Scan]]:

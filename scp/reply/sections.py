@@ -8,10 +8,10 @@ from scp.model.text import as_typed
 CHECK, WORK, PROPOSAL, PREAMBLE = "check", "work", "proposal", "preamble"
 
 _HEADING = re.compile(
-    r"""[ ]{0,3}(?:[#*_=<\[ ]|-{2,}+|[^\x00-\x7f\w]){0,12}+
-        (?:(?:section|part|phase|step)[ ])?(?:\(?(?:[0-3]|[ab]|i{1,3})[ ]?[).:\u2013\u2014-][*_ ]{0,4})?
+    r"""[ ]{0,3}+(?!\*[ ][^*{:]{0,40}:[ ]+\w)(?:[#*_=<\[ ]|-{2,}+|[^\x00-\x7f\w]){0,12}+
+        (?:(?:section|part|phase|step)[ ])?(?:\(?(?:[0-9]|[a-d]|i{1,3})[ ]?[).:\u2013\u2014-][*_ ]{0,4})?
         (?:(?P<check>consistency[ _-]check)|(?P<work>work[ _-]output)|(?P<proposal>state[ _-]update[ _-]proposal))
-        (?:[ ]\([^()\n]{1,30}\))?
+        (?:[ ]\([^()\n]{1,120}\))?
         (?:[*_=#>\] \t-]*+$|[*_ ]{0,4}[:>][*_]{0,3}[ \t]*|[*_ ]{0,4}(?=[{`]))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -42,31 +42,38 @@ class Sections:
 
 def split(text: str) -> Sections:
     sections = Sections()
-    fence = thought = None
+    fences: list[tuple[str, bool]] = []
+    thought = None
     for line in _unwrapped(text).split("\n"):
-        if not fence and not thought and (opening := _THOUGHT_OPENS.match(line)):
+        opening = None if fences or thought else _THOUGHT_OPENS.match(line)
+        # In the work, <reasoning> is as likely part of a prompt that the model was asked to write.
+        if opening and (sections.parts[-1][0] != WORK or opening[1].lower().startswith("think")):
             thought = re.compile(f"</{opening[1]}>", re.IGNORECASE)
         if thought:
             if not (closing := thought.search(line)):
                 continue
             thought, line = None, line[closing.end() :]
-        elif not fence and (closing := _THOUGHT_CLOSES.match(line)):
+        elif not fences and (closing := _THOUGHT_CLOSES.match(line)):
             # Some chat templates open the block themselves, so all before this was thought.
             sections, line = Sections(), line[closing.end() :]
-        kind = sections.parts[-1][0]
         typed = as_typed(line)
-        heading = None if fence else _HEADING.match(typed) or _AS_TAUGHT.match(typed)
-        if heading and not (heading.lastgroup == CHECK and kind == WORK):
+        heading = None if fences else _HEADING.match(typed) or _AS_TAUGHT.match(typed)
+        if heading and not (heading.lastgroup == CHECK and sections.parts[-1][0] == WORK):
             sections.parts.append((heading.lastgroup or WORK, []))
             line = typed = typed[heading.end() :]
         if marks := _FENCE.match(typed):
-            if not fence:
-                fence = marks[1]
-            elif marks[1].startswith(fence) and not marks[2].strip():
-                fence = None
-        sections.parts[-1][1].append(line if fence or "</" not in line else _CLOSING_TAG.sub("", line))
-    sections.ends_in_thought, sections.ends_in_fence = bool(thought), bool(fence)
+            _follow_fences(fences, marks[1], marks[2].strip().lower())
+        sections.parts[-1][1].append(line if fences or "</" not in line else _CLOSING_TAG.sub("", line))
+    sections.ends_in_thought, sections.ends_in_fence = bool(thought), bool(fences)
     return sections
+
+
+def _follow_fences(fences: list[tuple[str, bool]], marks: str, language: str) -> None:
+    """Models put fences inside a Markdown block without lengthening the outer one."""
+    if not fences or (language and fences[-1] == (marks, True)):
+        fences.append((marks, language in ("markdown", "md")))
+    elif marks.startswith(fences[-1][0]) and not language:
+        fences.pop()
 
 
 def _unwrapped(text: str) -> str:

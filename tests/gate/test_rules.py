@@ -103,7 +103,11 @@ REJECTED = {
         "duplicate_id",
     ),
     "an action in two lists": (
-        patch(add("/status/doing/-", "A3"), add("/status/blocked/-", "A3")),
+        patch(replace("/status/doing", ["A2", "A3"]), replace("/status/blocked", ["A3"])),
+        "duplicate_id",
+    ),
+    "a finished action's ID for new work": (
+        patch(add("/status/doing/-", "A1: Paint the door")),
         "duplicate_id",
     ),
     "superseding nothing": ({"new_decisions": [decision(supersedes=["D9"])]}, "unknown_reference"),
@@ -175,7 +179,9 @@ def test_all_findings_come_together(project):
 def test_an_invariant_with_a_run_check_can_be_approved_and_restated(project, root):
     (root / "scp.toml").write_text('commands.lint = "true"')
     project.approve(project.propose(longer_loans(proposed_checks=[{"run": "lint"}])).pending_id)
-    assert project.propose(patch(replace("/invariants", stored_state(root)["invariants"]))).status == "unchanged"
+    assert (
+        project.propose(patch(replace("/invariants", stored_state(root)["invariants"]))).status == "unchanged"
+    )
 
 
 def test_two_requests_for_one_invariant_are_rejected(project):
@@ -255,6 +261,7 @@ def test_the_three_policies(tmp_path, proposal, statuses):
     [
         (patch(add("/status/done/-", "A2")), "missing_evidence"),
         (patch(remove("/next_actions/A3")), "action_dropped"),
+        (patch(add("/status/doing/-", "A3: Paint the door")), "action_reworded"),
         (patch(replace("/status/doing", [])), "action_dropped"),
         (patch(add("/risks/-", "D77 may not hold by Q3")), "unknown_mention"),
         (patch(add("/risks/-", "x"), changelog=["Followed I9"]), "unknown_mention"),
@@ -301,6 +308,7 @@ def test_an_action_that_others_depend_on_cannot_vanish(project):
         [add("/status/done/-", "A3: Add renewals")],
         [add("/status/done/-", {"id": "A3"})],
         [add("/status/done/A3", "Add renewals")],
+        [add("/status/doing/-", "A3"), add("/status/done/-", "A3")],
         [move("/next_actions/A3", "/status/done/-")],
         [remove("/next_actions/0"), add("/status/done/-", "Add renewals")],
         [replace("/status/done", ["Import the catalogue", "A3"])],
@@ -374,3 +382,18 @@ def test_extensions_are_held_to_the_users_schema(project, root):
         ("schema", "/extensions/shelves")
     ]
     assert len(journal(root)) == 2
+
+
+def test_one_patch_can_plan_an_action_start_it_and_append_to_its_missing_lists(project):
+    planned = add("/next_actions/-", {"id": "A5", "text": "Back up", "done_when": "It restores"})
+    result = project.propose(
+        patch(planned, add("/next_actions/A5/depends_on/-", "A3"), add("/status/doing/-", "A5"))
+    )
+    assert [(change.section, change.after) for change in result.changes] == [
+        ("/status/doing", {**planned["value"], "depends_on": ["A3"]})
+    ]
+
+
+def test_the_largest_id_does_not_stop_new_ones(project):
+    result = project.propose({"new_decisions": [decision(id="D999999999"), decision("B")]})
+    assert [change.key for change in result.changes] == ["D999999999", "D3"]

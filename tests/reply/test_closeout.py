@@ -3,7 +3,7 @@
 import pytest
 
 from scp import Project
-from tests.kit import LIBRARY, codes
+from tests.kit import LIBRARY, add, codes, journal, patch
 
 RECORD = """
 DECISION D3 (5 March 2026)
@@ -136,3 +136,60 @@ def test_what_the_pack_left_out_is_kept(root):
         ("removed", "R200"),
         ("added", "R201"),
     ]
+
+
+def closed(project, change):
+    session = project.start()
+    return session.close(change(session.pack))
+
+
+def test_an_unrelated_record_justifies_no_change_of_scope(project):
+    def drop(decided):
+        return closed(project, lambda pack: pack.replace("  - Reservations\n", "") + RECORD.format(decided))
+
+    assert codes(drop("Print reservations weekly")) == ["silent_constraint_change"]
+    assert codes(drop("Take reservations out of scope"), "info") == ["constraint_changed"]
+
+
+def test_records_under_other_headings_are_read_and_end_where_they_end(project, root):
+    first = RECORD.format("One").replace("DECISION D3 (5 March 2026)", "### D3: One (2026-03-05)")
+    second = (
+        RECORD.format("Two").replace("DECISION D3 (5 March 2026)", "**Another**")
+        + "Supersedes: none (D1 holds)"
+    )
+    ending = "\n\nTell me if you need more.\n\n## Changelog v5 → v6\n- Two decisions\n"
+    result = closed(
+        project, lambda pack: f"```sh\nmake\n```\n\n{pack}\n## New decisions\n{first}{second}{ending}"
+    )
+    entry = journal(root)[-1]
+    assert [(r["decision"], r["reversal_conditions"]) for r in entry["records"]] == [
+        ("One", "Queues grow"),
+        ("Two", "Queues grow"),
+    ]
+    assert (entry["records"][0]["date"], entry["notes"]) == ("2026-03-05", ["Two decisions"])
+    assert (project.state.decisions[0].status, result.work_output) == ("accepted", "```sh\nmake\n```")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- R1: Damp", "- (unchanged from v6)"),
+        ("Completed:\n  - A1: Import the catalogue", "Completed: no change"),
+        ("Completed:\n  - A1: Import", "Completed: A1 Import"),
+        ("Blocked: (none)", "Blocked: None currently."),
+        (" (Done when: A loan can be renewed twice)", "\n  - **Done when:** A loan can be renewed twice"),
+    ],
+)
+def test_other_ways_to_say_the_same_change_nothing(project, old, new):
+    project.propose(patch(add("/risks/-", "Damp")))
+    assert old in project.start().pack
+    assert closed(project, lambda pack: pack.replace(old, new)).status == "unchanged"
+
+
+def test_a_semicolon_in_brackets_does_not_part_items(project):
+    closed(project, lambda pack: pack.replace("Blocked: (none)", "Blocked: Labels (no ink; on order)"))
+    assert [action.text for action in project.state.status.blocked] == ["Labels (no ink; on order)"]
+
+
+def test_a_closeout_that_ends_inside_its_last_action_is_cut_off(project):
+    assert codes(closed(project, lambda pack: pack.partition("is held")[0])) == ["truncated_reply"]

@@ -49,6 +49,8 @@ ONE_MEANING = {
     "copied from a terminal": reply(PROPOSAL).replace("(2)", "\x1b[1m(2)").replace("[\n", "[\x1b[0m\n"),
     "words after the heading": reply(PROPOSAL).replace("PROPOSAL", "PROPOSAL for v6"),
     "after a long rule": "-" * 200 + "\n" + reply(PROPOSAL),
+    "a later number": f"## 4. State Update Proposal (JSON, as the contract in the prompt asks)\n{TEXT}",
+    "fences inside a Markdown block": reply(PROPOSAL, "```markdown\n# Use\n```bash\nmake\n```\n```"),
     "CR alone": "\ufeff" + reply(PROPOSAL).replace("\n", "\r"),
 }
 
@@ -67,6 +69,14 @@ REFUSED = {
     "two proposals": (f"STATE UPDATE PROPOSAL\n{TEXT}\nor\n{OTHER}", "ambiguous_proposal"),
     "two sections": (f"STATE UPDATE PROPOSAL\n{TEXT}\nSTATE UPDATE PROPOSAL\n{OTHER}", "ambiguous_proposal"),
     "two with no heading": (f"{TEXT}\n{OTHER}", "ambiguous_proposal"),
+    "a stray brace": (
+        f'STATE UPDATE PROPOSAL\n{TEXT},"new_decisions": [{{"id": "D9"}}]}}',
+        "ambiguous_proposal",
+    ),
+    "a part in a block of its own": (
+        f"{TEXT}\n**new_decisions:**\n```json\n[{{}}]\n```",
+        "ambiguous_proposal",
+    ),
     "cut off": (TEXT[:-1], "truncated_reply"),
     "a second one cut off": (f"STATE UPDATE PROPOSAL\n{TEXT}\n{OTHER[:30]}", "truncated_reply"),
     "cut off at the heading": ("WORK OUTPUT\nx\nSTATE UPDATE PROPOSAL\n```json\n", "truncated_reply"),
@@ -94,3 +104,8 @@ def test_strings_are_never_repaired():
     value = "a // b, /* c */ ,] 'd' True # e ``` \\ \""
     assert parse_reply(reply(patch(add("/risks/-", value)))).proposal["pmp_updates"][0]["value"] == value
     assert parse_reply(repr(patch(add("/risks/-", value)))).proposal["pmp_updates"][0]["value"] == value
+
+
+def test_work_that_looks_like_a_heading_or_follows_the_proposal_is_kept():
+    work = "* State update proposal: the JSON part\n<reasoning>a template</reasoning>\nEnd"
+    assert parse_reply(reply(PROPOSAL, work) + "Migrate first.").work_output == f"{work}\n\nMigrate first."
