@@ -3,13 +3,20 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEV_READY := .venv/.dev-ready
 
-.PHONY: demo test lint schemas pins
+.PHONY: demo install test test-hosts lint reference pins bench fuzz
 
 demo: $(READY)
 	@$(BIN)/scp-continuity demo
 
+install: $(READY)
+	@echo 'Installed. In this shell, run: . $(CURDIR)/$(BIN)/activate'
+
 test: $(DEV_READY)
 	$(BIN)/pytest -n auto -q $(ARGS)
+
+test-hosts: $(DEV_READY)
+	npm install --prefix .clients --ignore-scripts @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+	SCP_CLIENTS=.clients $(BIN)/pytest tests/integrations/test_real_clients.py
 
 lint: $(DEV_READY)
 	$(BIN)/ruff check .
@@ -17,9 +24,21 @@ lint: $(DEV_READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-schemas: $(READY)
+reference: $(READY)
+	$(BIN)/python tools/reference.py
 	for name in state proposal decision journal-entry pending settings policy; do \
 		$(BIN)/scp-continuity schema $$name > schemas/$$name.schema.json; done
+
+# Peers that do not install are left out of the table.
+bench: $(READY)
+	-npm install --prefix .bench --ignore-scripts backlog.md @fission-ai/openspec @modelcontextprotocol/server-memory
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+FUZZ_SECONDS ?= 180
+fuzz: $(READY)
+	$(BIN)/uv pip install -q --python $(BIN)/python atheris
+	for reader in replies packs decision_records resume_packs savepoints pause_files journals; do \
+		$(BIN)/python benchmarks/fuzz.py $$reader $(FUZZ_SECONDS) || exit 1; done
 
 # The pins hold versions only, so they work with any package index.
 pins: $(BIN)/uv

@@ -73,7 +73,7 @@ def timed(job: Job, number: int) -> tuple[float, float]:
 
 
 def project_copy(kept: Path, size: int, target: Path) -> Path:
-    """Building 10,000 versions takes minutes, so the projects are kept, and each run works on copies."""
+    """The built projects are kept, and each run works on copies."""
     if not (kept / str(size)).exists():
         print(f"Building a project of {size:,} versions in {kept} ...", flush=True)
         scratch = tempfile.mkdtemp(dir=kept)
