@@ -28,7 +28,8 @@ TASK = "Speed up refunds during peak traffic"
 
 def reply(number: int) -> str:
     proposal = json.dumps(projects.proposal(1_000_000 + number))
-    return f"CONSISTENCY CHECK\n- I will not change: I1-I5\n(1) WORK OUTPUT\nDone.\n(2) STATE UPDATE PROPOSAL\n{proposal}"
+    check = "CONSISTENCY CHECK\n- I will not change: I1-I5"
+    return f"{check}\n(1) WORK OUTPUT\nDone.\n(2) STATE UPDATE PROPOSAL\n{proposal}"
 
 
 def our_jobs(root: Path, size: int) -> list[Job]:

@@ -136,14 +136,14 @@ def _from_bare_text(reply: Reply, text: str) -> Reply:
 
 def _before_the_pack(text: str) -> str:
     title = _PACK_TITLE.search(text)
-    return _without_fences("-\n" + text[: title.start()]).removeprefix("-").strip() if title else ""
+    return _joined(*_without_fences([text[: title.start()]])) if title else ""
 
 
 def _from_among_prose(reply: Reply, text: str, chosen: list[tuple[int, Scan]]) -> Reply:
     """What stands around the proposal is work output, unless it is a piece that the proposal left out."""
     edges = [0, *(edge for start, found in chosen for edge in (start, found.end)), len(text)]
     gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    reply = replace(reply, work_output=_joined(reply.work_output, *map(_without_fences, gaps)))
+    reply = replace(reply, work_output=_joined(reply.work_output, *_without_fences(gaps)))
     reply = _the_one(reply, [found for _, found in chosen])
     if reply.proposal is not None and (stray := next(filter(None, map(_STRAY_PART.search, gaps)), None)):
         message = f"Part of the proposal ({stray[1] or stray[2]}) stands outside its JSON object."
@@ -151,13 +151,17 @@ def _from_among_prose(reply: Reply, text: str, chosen: list[tuple[int, Scan]]) -
     return reply
 
 
-def _without_fences(gap: str) -> str:
-    """The gap without the end of the fence before it and the start of the one after it."""
-    lines = gap.strip().split("\n")
-    for end in (0, -1):
-        if lines and _ONLY_FENCES.fullmatch(lines[end]):
-            del lines[end]
-    return "" if not any(map(str.isalnum, text := "\n".join(lines).strip())) else text
+def _without_fences(gaps: list[str]) -> Iterator[str]:
+    """The text around some values, without the fences that held those values."""
+    was_fenced = False
+    for gap in gaps:
+        lines = gap.strip().split("\n")
+        if was_fenced and _ONLY_FENCES.fullmatch(lines[0]):
+            del lines[0]
+        if was_fenced := sum(line.lstrip().startswith(("```", "~~~")) for line in lines) % 2 == 1:
+            del lines[len(lines) - bool(_ONLY_FENCES.fullmatch(lines[-1])) :]
+        if any(map(str.isalnum, text := "\n".join(lines).strip())):
+            yield text
 
 
 def _joined(*texts: str) -> str:
