@@ -43,7 +43,8 @@ def running(work, clients, *arguments):
 
 
 def _client(number, environment, work, barrier, answers, arguments):
-    os.environ.update(environment)
+    # To a database, each client is a machine of its own.
+    os.environ.update(environment, XDG_STATE_HOME=f"{environment['XDG_STATE_HOME']}/{number}")
     try:
         answers.put((None, work(number, barrier, *arguments)))
     except BaseException:

@@ -138,7 +138,9 @@ def test_the_shown_policy_can_be_set_again(place_of, scp):
     assert database.store().config().policy == before
 
 
-@pytest.mark.parametrize("text", ["budget = ", "bugdet = 500", '[rules]\nsilent_invariant_change = "off"'])
+@pytest.mark.parametrize(
+    "text", ["", "budget = ", "bugdet = 500", '[rules]\nsilent_invariant_change = "off"']
+)
 def test_a_bad_policy_is_refused_and_the_old_one_stays(place_of, scp, text):
     database = place_of("sqlite")
     database.init()

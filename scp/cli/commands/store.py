@@ -9,7 +9,7 @@ import tomlkit
 from scp.cli.inputs import read_input, workspace_of
 from scp.cli.output import Output
 from scp.config.load import SETTINGS_FILE, SHIPPED
-from scp.errors import UsageError
+from scp.errors import InputError, UsageError
 from scp.model.finding import Finding
 from scp.model.limits import SETTINGS_BYTES
 from scp.model.text import count, decode, one_line
@@ -121,7 +121,11 @@ def _policy(args: Namespace) -> Output:
 def _policy_text(name: str) -> str:
     if name != "-" and not Path(name).exists():
         raise UsageError(f"There is no policy {name}.", fix=f"Give {', '.join(SHIPPED)} or a file's path.")
-    return decode(read_input(name, SETTINGS_BYTES), name)
+    # A failed pipe or export would otherwise put the default policy in force.
+    if not (text := decode(read_input(name, SETTINGS_BYTES), name)).strip():
+        fix = "To go back to the default policy, pass --set default."
+        raise InputError("The policy file is empty.", fix=fix, code="bad_settings", file=name)
+    return text
 
 
 def _unused_local_policy(store: SqlStore) -> list[Finding]:
