@@ -35,7 +35,10 @@ def is_repeat(submission: Submission, earlier: Step, state: Doc) -> bool:
     """A later session, or a person's shortcut, may well ask again for what has been undone since."""
     session = submission.session
     is_retry = earlier.about.get("session") == session if session else submission.route.via == "close"
-    return is_retry or any(_still_holds(change, state) for change in earlier.draft.changes)
+    holding = [change for change in earlier.draft.changes if _still_holds(change, state)]
+    # A decision would be recorded a second time; any other item that is there already is left as it is.
+    decides = any(change.section == s.DECISIONS and change.kind == "added" for change in holding)
+    return is_retry or decides or len(holding) == len(earlier.draft.changes)
 
 
 def _still_holds(change: Change, state: Doc) -> bool:

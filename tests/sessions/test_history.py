@@ -191,3 +191,32 @@ def test_revert_conflicts_with_a_later_change_to_the_same_item(project, scp):
     for text in ("One", "Two"):
         project.propose(patch(replace("/next_actions/A3/text", text)))
     assert codes(scp("revert", "6", "--json").json) == ["conflict"]
+
+
+def test_a_new_session_may_ask_again_for_what_was_partly_undone(project):
+    text = reply(patch(add("/status/doing/-", "A3"), add("/risks/-", "Damp")))
+    project.start().close(text)
+    project.propose(patch(add("/status/blocked/-", "A3")))
+    assert [change.key for change in project.start().close(text).changes] == ["A3"]
+
+
+def test_renumbering_leaves_products_quarters_and_protected_text_alone(project):
+    session = project.start()
+    project.propose(patch(add("/risks/-", "Damp"), add("/open_questions/-", "Fines?")))
+    notes = [
+        add("/risks/-", "Mice"),
+        add("/open_questions/-", "Who answers R1?"),
+        add("/constraints/hard/-", "Use R1"),
+    ]
+    texts = ["Buy a Roland R1 in Q1", "Q1 2027 is soon", "Answer Q1"]
+    plans = [add("/status/doing/-", text) for text in texts]
+    session.close(reply(patch(*notes, *plans, new_decisions=[decision(affects="/constraints/hard")])))
+    state = project.state
+    assert (state.constraints.hard[-1], state.open_questions[-1].text) == ("Use R1", "Who answers R2?")
+    assert [action.text for action in state.status.doing[1:]] == [*texts[:2], "Answer Q2"]
+
+
+def test_an_agent_that_only_references_cannot_discard_a_hand_edit(project, scp, root):
+    (root / "scp.toml").write_text('policy.agents.reader.may = "reference"')
+    edit_state(root, fix_a_typo)
+    assert codes(scp("reconcile", "--discard", "--agent", "reader", "--json").json) == ["agent_not_allowed"]

@@ -26,5 +26,5 @@ def run(args: Namespace) -> Output:
     if args.discard and args.dry_run:
         raise UsageError("--discard has no dry run.", fix="`scp reconcile --dry-run` shows what the edit is.")
     if args.discard:
-        return receipt(discard(workspace))
+        return receipt(discard(workspace, args.agent))
     return finish(args, workspace, reconcile(workspace, route_of(args, workspace, "reconcile"), args.reason))
