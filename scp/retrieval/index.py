@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from itertools import takewhile
 from typing import TypeVar
 
-from scp.errors import StoreError
+from scp.errors import DamagedError, StoreError
 from scp.model.canonical import Doc
 from scp.model.decision import Record
 from scp.retrieval.passages import Passage, artifact_passages, artifact_signature, decision_passage
@@ -47,6 +48,16 @@ def with_index(store: Store, head: Head, state: Doc, use: Callable[["Index"], T]
     raise StoreError(f"Search cannot work: {problem}.", fix="It needs a Python whose SQLite has FTS5.")
 
 
+def _newer(store: Store, head: Head, indexed: str | None) -> str:
+    """The indexed entry if it follows the head, as when another client has written since we read."""
+    if indexed and indexed != head.entry.hash:
+        with suppress(DamagedError):
+            since = takewhile(lambda entry: entry.version >= head.version, store.walk(indexed))
+            if any(entry.hash == head.entry.hash for entry in since):
+                return indexed
+    return head.entry.hash
+
+
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
@@ -56,13 +67,15 @@ class Index:
         root = store.root
         artifacts = {item["path"]: item for item in state["artifacts"]} if root else {}
         wanted = {name: root and artifact_signature(root, item) for name, item in artifacts.items()}
-        wanted[_JOURNAL] = head.entry.hash
-        if self._sources() == wanted:
+        known = self._sources()
+        if known == {**wanted, _JOURNAL: _newer(store, head, known.get(_JOURNAL))}:
             return
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
             known = self._sources()
-            self._update_decisions(store, head, known.get(_JOURNAL))
+            wanted[_JOURNAL] = _newer(store, head, known.get(_JOURNAL))
+            if wanted[_JOURNAL] != known.get(_JOURNAL):
+                self._update_decisions(store, head, known.get(_JOURNAL))
             for name in (known.keys() | wanted.keys()) - {_JOURNAL}:
                 if known.get(name) != wanted.get(name):
                     self._remove("owner = ? AND line IS NOT NULL", name)
@@ -95,8 +108,6 @@ class Index:
         return dict(self.database.execute("SELECT name, signature FROM sources"))
 
     def _update_decisions(self, store: Store, head: Head, indexed: str | None) -> None:
-        if indexed == head.entry.hash:
-            return
         fresh: dict[str, Record] = {}
         for entry in store.walk(head.entry.hash) if indexed else ():
             for record in entry.records:

@@ -85,6 +85,8 @@ def _hits(
         place = f"{passage.owner}:{passage.line}"
         yield Hit(place, passage.title, ARTIFACT, None, passage.owner, score, _excerpt(passage.body, text))
         return
+    if passage.owner not in decisions:
+        return  # The index is a little ahead of this state.
     chain = [passage.owner]
     while (successor := decisions[chain[-1]].get("superseded_by")) in decisions and successor not in chain:
         chain.append(successor)

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from scp import ScpError
 from scp.retrieval.ranking import rank
+from scp.retrieval.search import search
+from scp.store.files import FileStore
 from tests.kit import add, commit_all, decision, git, patch
 
 
@@ -100,3 +102,12 @@ def test_without_its_model_a_session_falls_back_to_keywords(project, scp, root, 
     started = scp("session", "start", "--task", "webcam", "--semantic", "--json").json
     assert (started["decisions"], started["findings"][0]["code"]) == (["D2"], "semantic_unavailable")
     assert scp("search", "webcam", "--semantic").code == 4
+
+
+def test_a_reader_with_an_older_head_does_not_rebuild_the_index(project, root):
+    old = (store := FileStore(root)).load()
+    decide(project, "Mount the webcam")
+    assert found(project, "webcam") == ["D3", "D2"]
+    index = next(root.glob(".scp/local/search*")).read_bytes()
+    assert [hit.id for hit in search(store, old, old.state, "webcam")] == ["D2"]
+    assert next(root.glob(".scp/local/search*")).read_bytes() == index
