@@ -11,6 +11,9 @@ _IMPORTED_RATIONALE = 200
 
 Affected = Literal["/objective", "/scope/in", "/scope/out", "/constraints/hard"]
 
+OUTSIDE = "outside:"
+"""How the `source` of a record that was imported from outside the project starts."""
+
 ADR_LABELS = {
     "context": "Context",
     "decision": "Decision",

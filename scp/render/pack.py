@@ -55,7 +55,7 @@ def pack_page(state: Doc, decision_link: Callable[[Doc], str]) -> str:
     def line(section: str, item: Any) -> str:
         text = markdown.escape(item_line(section, item))
         if section == s.DECISIONS:
-            return f"[{item['id']}]({decision_link(item)}){text.removeprefix(item['id'])}"
+            return decision_link(item) + text.removeprefix(item["id"])
         return text
 
     parts = [f"# {markdown.escape(title(state))}"]

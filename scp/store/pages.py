@@ -8,6 +8,7 @@ from urllib.parse import quote
 from scp.config.settings import Paths
 from scp.model import sections as s
 from scp.model.canonical import Doc
+from scp.model.decision import OUTSIDE
 from scp.model.entry import Entry
 from scp.render.adr import adr_page, file_name
 from scp.render.changelog import PAGE_VERSIONS, changelog_page, changelog_section
@@ -49,7 +50,7 @@ def archive_folder(paths: Paths) -> str:
 
 
 def _front_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
-    yield paths.pack, pack_page(head.state, lambda decision: _link(_home(decision, paths), paths.pack))
+    yield paths.pack, pack_page(head.state, lambda decision: _linked(decision, paths, paths.pack))
     newest = _newest(store, head)
     older = _link(archive_folder(paths), paths.changelog) if newest[-1].parents else None
     yield paths.changelog, changelog_page("Changelog", map(changelog_section, newest), older)
@@ -72,12 +73,17 @@ def _decision_pages(store: Store, head: Head, paths: Paths, decisions: Collectio
     by_id = {decision["id"]: decision for decision in head.state["decisions"]} if own else {}
 
     def link(name: str) -> str:
-        return (
-            f"[{name}]({_link(_home(by_id[name], paths), f'{paths.decisions}/.')})" if name in by_id else name
-        )
+        return _linked(by_id[name], paths, f"{paths.decisions}/.") if name in by_id else name
 
     for decision in own:
         yield _home(decision, paths), adr_page(decision, records[decision["id"]], link)
+
+
+def _linked(decision: Doc, paths: Paths, page: str) -> str:
+    """The decision's ID, as a link from `page` unless it was imported from outside the project."""
+    if decision.get("source", "").startswith(OUTSIDE):
+        return str(decision["id"])
+    return f"[{decision['id']}]({_link(_home(decision, paths), page)})"
 
 
 def _home(decision: Doc, paths: Paths) -> str:

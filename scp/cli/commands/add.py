@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
     own = {kind: kinds.add_parser(kind, help=summary) for kind, (_, summary) in _KINDS.items()}
     for kind, subparser in own.items():
-        subparser.add_argument("text", metavar="TEXT")
+        subparser.add_argument("text", metavar="TEXT", help=_KINDS[kind][1])
         add_write_options(subparser)
         if _KINDS[kind][0] in s.CONSTRAINING:
             subparser.add_argument(

@@ -10,7 +10,7 @@ from scp.render.prompt import template
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", choices=["bash", "zsh", "fish"])
+    parser.add_argument("shell", choices=["bash", "zsh", "fish"], help="your shell")
     parser.add_argument("--after", nargs=REMAINDER, help=SUPPRESS)
 
 

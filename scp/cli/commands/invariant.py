@@ -16,9 +16,9 @@ def configure(parser: ArgumentParser) -> None:
     add = verbs.add_parser("add", help="add an invariant")
     change = verbs.add_parser("change", help="change an invariant's text, or replace its checks")
     retire = verbs.add_parser("retire", help="retire an invariant")
-    add.add_argument("text", metavar="TEXT")
+    add.add_argument("text", metavar="TEXT", help="the rule")
     for verb in (change, retire):
-        verb.add_argument("id", type=item_id, metavar="ID")
+        verb.add_argument("id", type=item_id, metavar="ID", help="such as I3")
     change.add_argument("text", nargs="?", metavar="TEXT", help="the new text (default: as it is)")
     change.add_argument("--no-checks", action="store_true", help="remove its checks")
     for verb in (add, change):

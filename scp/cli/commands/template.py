@@ -7,7 +7,7 @@ from scp.render.prompt import closeout_prompt, template
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("name", choices=["pack", "adr", "closeout"])
+    parser.add_argument("name", choices=["pack", "adr", "closeout"], help="which one")
 
 
 def run(args: Namespace) -> Output:
