@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEV_READY := .venv/.dev-ready
 
-.PHONY: demo install test test-hosts lint reference pins bench fuzz
+.PHONY: demo install test test-deep test-hosts lint reference pins bench fuzz
 
 demo: $(READY)
 	@$(BIN)/scp-continuity demo
@@ -13,6 +13,10 @@ install: $(READY)
 
 test: $(DEV_READY)
 	$(BIN)/pytest -n auto -q $(ARGS)
+
+# The crash, fleet and branch tests at the sizes that the manual gives.
+test-deep: $(DEV_READY)
+	SCP_TEST_KILLS=200 SCP_TEST_HISTORIES=50 SCP_FULL_SIZE=1 SCP_SLOW=1 $(BIN)/pytest -n auto -q $(ARGS)
 
 test-hosts: $(DEV_READY)
 	npm install --prefix .clients --ignore-scripts @openai/codex@0.177.3 @google/gemini-cli@0.72.0
@@ -25,7 +29,7 @@ lint: $(DEV_READY)
 	$(BIN)/lint-imports
 
 reference: $(READY)
-	$(BIN)/python tools/reference.py
+	$(BIN)/python -m tools.reference
 	for name in state proposal decision journal-entry pending settings policy; do \
 		$(BIN)/scp-continuity schema $$name > schemas/$$name.schema.json; done
 
@@ -33,6 +37,7 @@ reference: $(READY)
 bench: $(READY)
 	-npm install --prefix .bench --ignore-scripts backlog.md @fission-ai/openspec @modelcontextprotocol/server-memory
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/audit_scale.py --keep .bench
 
 FUZZ_SECONDS ?= 180
 fuzz: $(READY)
