@@ -65,6 +65,11 @@ def read(text, name="0007-queue.md"):
         "# ADR-007：Queue the letters\n\n- 状态：已拒绝\n- 日期：2024年3月15日",
         "# LIB-ADR-0007 - Queue the letters\n\nStatus: Withdrawn<br>Date: 2024-3-15",
         "# ADR 7: Queue the letters\n\nRejected\n\n2024-03-15",
+        "|Field|Value|\n|-|-|\n|Created|Proposed (2024-03-15)|\n|Changed|Rejected (2024-04-01)|\n"
+        "|Superseded||\n\n# Queue the letters",
+        "# Queue the letters\n\n| Step | Day |\n|-|-|\n| Proposed | 2024-03-15 |\n| Rejected | 2024-04-01 |",
+        "# Queue the letters\n\n- **Proposed:** 2024-03-15\n- **Rejected:** 2024-04-01",
+        "# Queue the letters [ADR-7]\n\nStatus: Rejected\nCreated date: 2024-03-15",
         "# Village Library - LIB-ADR-0007 - Queue the letters\n\nStatus: Rejected\nDate: 2024-03-15",
     ],
 )
@@ -147,6 +152,16 @@ def test_other_markups_and_file_names(name, text):
         ("> A decision may be proposed, accepted, or deprecated.\n\nProposed", "proposed"),
         ("Proposed | Accepted | Rejected", None),
         ("Simmering", None),
+        ("2024-01-05 提议\n\n2024-02-01 完成", "accepted"),
+        ("2024-01-05 提议\n\n2024-02-01 通过", "accepted"),
+        ("2024-01-05 提议\n\n2024-02-01 未通过", "rejected"),
+        ("Accepted. What it says of stamps is\nsuperseded by ADR 9.", "accepted"),
+        ("Accepted. This decision was\nsuperseded by ADR 9.", "superseded"),
+        ("Accepted. It was later superseded by ADR 9.", "superseded"),
+        ("Accepted (replaced the card file)", "accepted"),
+        ("Accepted (superseded by ADR-9 for parcels)", "accepted"),
+        ("Accepted (superseded by ADR-9 for cost reasons)", "superseded"),
+        ("Supercede by ADR-9", "superseded"),
     ],
 )
 def test_a_status_means_what_a_reader_takes_it_to(said, status):
@@ -191,6 +206,15 @@ def test_words_about_something_else_are_not_its_status(rest):
 def test_a_title_loses_only_a_prefix_that_numbers_it(title):
     assert read(f"# {title}{PROSE}").title == title
     assert read(f"# ADR 7: {title}{PROSE}").title == title
+
+
+@pytest.mark.parametrize(
+    ("last", "flagged"),
+    [("2024-02-01 Simmering", True), ("Updated: 2024-02-01", False), ("2023-12-01 Simmering", False)],
+)
+def test_a_history_that_ends_in_an_unknown_word_is_flagged(last, flagged):
+    record = read(f"# 7. {TITLE}\n\n## Status\n\n2024-01-05 Proposed\n\n{last}{PROSE}")
+    assert (record.status, record.unclear_status) == ("proposed", last if flagged else None)
 
 
 def test_pasted_spaces_and_colour_codes_change_nothing():

@@ -173,6 +173,35 @@ def test_a_date_with_two_readings_follows_its_folder_or_is_flagged(adr, scp):
 
 
 @pytest.mark.parametrize(
+    ("before", "after", "date"),
+    [
+        ("2024-10-20", "2024-12-01", "2024-11-02"),
+        ("2024-01-20", "2024-02-01", "2024-02-11"),
+        ("2024-01-20", "2024-12-01", None),
+        ("2022-01-20", "2022-02-01", None),
+    ],
+)
+def test_neighbouring_records_settle_a_date_only_if_one_reading_is_far_off(adr, scp, before, after, date):
+    for number, day in enumerate([before, "02/11/2024", after], 2):
+        write(adr, f"000{number}-a.md", record(number, f"Step {number}", date=day))
+    result = scp("import", "doc/adr", "--dry-run", "--json").json
+    assert result["records"][2]["date"] == date
+    assert codes(result, "warning") == ([] if date else ["ambiguous_date"])
+
+
+def test_a_table_of_steps_names_a_successor_whose_file_name_has_a_version(adr, scp, root):
+    steps = "|Field|Value|\n|-|-|\n|Created|Proposed (2024-03-15)|\n|Changed|Accepted (2024-03-16)|\n"
+    prose = "\n## Decision\n\nWe will do so.\n"
+    write(adr, "ADR0012V01-ink.md", f"# Ink\n\n{steps}|Superseded||\n{prose}")
+    write(adr, "ADR0020V02R01-toner.md", f"# Toner\n\n{steps}|Superseded||\n{prose}")
+    scp("import", "doc/adr")
+    assert standing(root)["D12"] == ("accepted", None)
+    write(adr, "ADR0012V01-ink.md", f"# Ink\n\n{steps}|Superseded|Superseded (2024-05-01): 0020|\n{prose}")
+    scp("import", "doc/adr")
+    assert (standing(root)["D12"], noticed(root)) == (("superseded", "D20"), [])
+
+
+@pytest.mark.parametrize(
     ("fields", "code"),
     [({"date": "2024-02-31"}, "unreadable_date"), ({"status": "Simmering"}, "unclear_status")],
 )

@@ -1,5 +1,6 @@
 """Settling a record's date by its folder, and saying what could not be read for certain."""
 
+import datetime
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,9 @@ from scp.exchange.adr.record import Adr
 from scp.model.finding import Finding
 from scp.model.text import clip
 
+_ORDERS: tuple[Order, ...] = ("day_first", "month_first")
+_NEAR_DAYS, _FAR_DAYS = 31, 90
+
 
 def folder_orders(read: Sequence[Adr]) -> dict[str, Order | None]:
     """For each file, whether its folder writes the day or the month first."""
@@ -17,7 +21,38 @@ def folder_orders(read: Sequence[Adr]) -> dict[str, Order | None]:
         by_folder[posixpath.dirname(adr.source)] += adr.all_dates
     orders = {folder: usual_order(dates) for folder, dates in by_folder.items()}
     overall = usual_order(day for dates in by_folder.values() for day in dates)
-    return {adr.source: orders[posixpath.dirname(adr.source)] or overall for adr in read}
+    nearby = dict(_orders_by_neighbours(read))
+    return {
+        adr.source: orders[posixpath.dirname(adr.source)] or overall or nearby.get(adr.source) for adr in read
+    }
+
+
+def _orders_by_neighbours(read: Sequence[Adr]) -> Iterator[tuple[str, Order]]:
+    """Records are numbered as they are written, so the dated ones on either side may rule a reading out."""
+    runs: dict[str, list[Adr]] = defaultdict(list)
+    for adr in sorted(read, key=lambda adr: adr.number or 0):
+        if adr.number is not None and adr.dates and not adr.shares_file:
+            runs[posixpath.dirname(adr.source)].append(adr)
+    for run in runs.values():
+        earlier: str | None = None
+        between: list[Adr] = []
+        for adr in run:
+            if (day := date_of(adr, None)) is None:
+                between.append(adr)
+                continue
+            for unsure in between:
+                if earlier and (order := _order_that_fits(unsure, *sorted((earlier, day)))):
+                    yield unsure.source, order
+            earlier, between = day, []
+
+
+def _order_that_fits(adr: Adr, first: str, last: str) -> Order | None:
+    def days_off(order: Order) -> int:
+        day, start, end = map(datetime.date.fromisoformat, (date_of(adr, order) or first, first, last))
+        return max((start - day).days, (day - end).days, 0)
+
+    near, far = sorted(_ORDERS, key=days_off)
+    return near if days_off(near) <= _NEAR_DAYS and days_off(far) >= _FAR_DAYS else None
 
 
 def date_of(adr: Adr, folder_order: Order | None) -> str | None:

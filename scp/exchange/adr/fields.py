@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
+from scp.exchange.adr.dates import dates_in
 from scp.exchange.adr.vocabulary import STATUS_WORD, label_name
 from scp.exchange.outline import Block, Outline, plain, words
 
@@ -73,7 +74,29 @@ def fields_of(document: Outline) -> list[Field]:
             found += _line_fields(
                 blocks, place, is_own and (block.level < 2 or block.kind == "heading" or place < top)
             )
+    if not any(part.name == "status" and part.is_own for part in found):
+        found += _steps_in_rows(blocks[:top])
     return found
+
+
+def _steps_in_rows(top: Sequence[Block]) -> Iterator[Field]:
+    """A table with a row for each step, such as "Proposed | 2024-01-05" or "Changed | Accepted (2024-02-01)"."""
+    steps: list[str] = []
+    rows = []
+    for row in top:
+        if len(row.cells) != 2 or len(row.text) > 600:
+            continue
+        label, value = map(plain, row.cells)
+        is_a_status, is_dated = STATUS_WORD.fullmatch(words(label)), any(dates_in(value))
+        if is_dated and STATUS_WORD.match(value) and (is_a_status or label_name(label) in STANDING):
+            steps.append(row.cells[1])
+        elif is_dated and is_a_status:
+            steps.append(" ".join(row.cells))
+        elif value or not is_a_status:
+            continue
+        rows.append(row)
+    if steps:
+        yield Field("status", steps, rows[0].start, rows[-1].end)
 
 
 def _is_only_a_status(block: Block) -> bool:

@@ -7,7 +7,7 @@ from scp.exchange.adr.dates import Written, dates_in
 from scp.exchange.adr.digest import text_hash
 from scp.exchange.adr.fields import PROSE, STANDING, Field, fields_of, heading_name, labelled, top_length
 from scp.exchange.adr.links import Links, links_of
-from scp.exchange.adr.status import lists_choices, statements, status_in
+from scp.exchange.adr.status import lists_choices, statements, status_in, unread_step
 from scp.exchange.adr.titles import Name, file_name_says, heading_says
 from scp.exchange.adr.vocabulary import STATUS_WORD
 from scp.exchange.outline import Block, Outline, plain, words
@@ -133,13 +133,17 @@ def _status(stated: list[list[str]], links: Links) -> tuple[DecisionStatus | Non
     """The status and, if it is in doubt, what the record says."""
     # A section called "State" may be prose about something else, so a bare status outranks it.
     bare = [values for values in stated if STATUS_WORD.match(words(next(statements(values))))]
+    if all(any(dates_in(plain(values[0]))) for values in bare):
+        # "Proposed: 2024-01-05" and "Accepted: 2024-02-01" are steps, and no contradiction.
+        bare = [[value for values in bare for value in values]] if bare else []
     found = list(dict.fromkeys(filter(None, map(status_in, bare or stated))))
     if links.notice == "superseded" or (links.notice and found in ([], ["accepted"])):
         return "superseded" if links.notice == "superseded" else "deprecated", None
     if len(found) > 1:
         return "superseded" if "superseded" in found else found[0], " and ".join(found)
     if found or not stated or links.predecessors:
-        return next(iter(found), None), None
+        unread = next(filter(None, map(unread_step, stated)), None)
+        return next(iter(found), None), unread and clip(unread, 60)
     return None, clip(plain(stated[0][0]) or stated[0][0], 60)
 
 

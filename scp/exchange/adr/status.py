@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from scp.exchange.adr.dates import dates_in, without_dates
-from scp.exchange.adr.vocabulary import STATUS_WORD
+from scp.exchange.adr.vocabulary import STATUS_WORD, label_name
 from scp.exchange.outline import plain, words
 from scp.model.state import DecisionStatus
 
 LIFECYCLE: tuple[DecisionStatus, ...] = ("proposed", "accepted", "rejected", "deprecated", "superseded")
 IN_PART = re.compile(
-    r"\b(?:part(?:ly|ial|ially|s)?|portions?|sections?|aspects?|only|mostly|largely|teilweise|parcial\w*"
+    r"\b(?:part(?:ly|ial|ially|s)?|portions?|sections?|clauses?|aspects?|only|mostly|largely|teilweise|parcial\w*"
     r"|regarding|(?:decision|point|item|rule)s \d+(?=,| and)|(?:point|item|rule) \d+)\b|§|部分|一部",
     re.IGNORECASE,
 )
@@ -25,6 +25,10 @@ _NOT_SO = re.compile(
     r"\b(?:not|never|be|if|when|until|once|unless|was:|previously|formerly)\W+(?:\w+\W+)?$", re.I
 )
 _UNTICKED = re.compile(r"\[ \][^\[]*|☐[^☐☑☒]*")
+_WRAPPED = re.compile(r"(\b(?:by|is|are|was|were|be|been|not|partly|partially))\n|\n(?=by )", re.I)
+_ITS_OBJECT = re.compile(r" (?:the|an?|our|its|earlier|previous)\b", re.I)
+_FOR_ONE_MATTER = re.compile(r" by \S{1,40}(?: \d+)? for (?![^.;)]{0,60}\b(?:reasons?|good)\b)", re.I)
+_ITSELF = re.compile(r"\b(?:it|this) (?:is|was|has(?: since)? been) (?:(?:now|later|since) )?$", re.I)
 _THEN = re.compile(r"→|->|=>|⇒|\b(?:then|now|later)\b")
 
 
@@ -41,10 +45,24 @@ def status_in(values: Sequence[str]) -> DecisionStatus | None:
     return max((status for _, status in steps), key=LIFECYCLE.index)
 
 
+def unread_step(values: Sequence[str]) -> str | None:
+    """The latest entry of a dated history, if it is a word or two that name no known status."""
+    steps = [
+        (day, line)
+        for line in statements(values)
+        if (written := next(dates_in(line), None)) and (day := written.read(None))
+    ]
+    if len(steps) < 2:
+        return None
+    _, line = max(reversed(steps), key=lambda step: step[0])
+    said = words(without_dates(line))
+    is_unknown = 0 < len(said.split()) <= 2 and not (STATUS_WORD.search(said) or label_name(said))
+    return line if is_unknown else None
+
+
 def statements(values: Sequence[str]) -> Iterator[str]:
     """Each line in plain words. A link keeps its text only if that is a status, since others name records."""
-    wrapped = re.sub(r"(?i)(?<= by)\n|\n(?=by )", " ", "\n".join(values))
-    for line in wrapped.split("\n"):
+    for line in _WRAPPED.sub(r"\1 ", "\n".join(values)).split("\n"):
         chosen = re.findall(r"\*\*([^*]{1,40})\*\*", line[:1000])
         text = plain(chosen[0] if len(chosen) == 1 and lists_choices(line) else line[:1000], links=True)
         text = _LINK.sub(lambda link: link[1] if STATUS_WORD.fullmatch(link[1] or "") else "…", text)
@@ -74,6 +92,9 @@ def _status_of(line: str) -> DecisionStatus | None:
             continue
         # What follows a plain "Superseded by" is the successor's title, or a remark.
         scope = after.partition(".")[0] if found else re.split(r"(?i)\bby\b|[.:;—–]", after)[0][:20]
+        if found == "accepted" and (_ITS_OBJECT.match(after) or _FOR_ONE_MATTER.match(after)):
+            # "Accepted (replaced the card file)", or "Accepted (superseded by ADR-9 for fines)".
+            continue
         if status in ("superseded", "deprecated") and IN_PART.search(before + scope):
             found = found or "accepted"
         elif (
@@ -87,6 +108,7 @@ def _status_of(line: str) -> DecisionStatus | None:
 
 def _overtakes(status: DecisionStatus, earlier: DecisionStatus, before: str, after: str) -> bool:
     """Whether a later word on the line is a later step, as in "Proposed 2024-01-05, accepted 2024-02-01"."""
+    before = _ITSELF.sub("", before)
     if LIFECYCLE.index(status) <= LIFECYCLE.index(earlier) or len(words(without_dates(before)).split()) > 2:
         return False
     is_dated = any(dates_in(before)) and any(dates_in(after))

@@ -9,7 +9,9 @@ from scp.exchange.adr.vocabulary import STATUS_WORD
 
 FOLDER_PAGES = ("readme", "index", "_index")
 
-_NUMBERED_NAME = re.compile(r"((?:[a-z]{1,12}[-_ ]){0,3}?(?:adr|d)?)(\d{1,6})[a-z]?(?:[-_. ]+(.*)|$)", re.I)
+_NUMBERED_NAME = re.compile(
+    r"((?:[a-z]{1,12}[-_ ]){0,3}?(?:adr|d)?)(\d{1,6})(?:[a-z]|(?:[vr]\d{1,3}){1,2})?(?:[-_. ]+(.*)|$)", re.I
+)
 _KIND = (
     r"(?:(?:lightweight |any )?(?:architectur(?:e|al) |design |technical )?decision(?: records?| log)?(?: \(ADR\))?"
     r"|(?:[A-Z]{2,8}-)?(?:[ML]?ADR|DEC)(?:-[A-Z]{2,12}(?=-\d))?|[AT]?DR|AD|D(?=-?\d))"
@@ -84,7 +86,7 @@ def heading_says(heading: str, file_number: int | None = None) -> Name:
             break
         text, later = _without_date(text[match.end() :])
         written = written or later
-    text = re.sub(rf"(?i)\s[-–—|] {_KIND}$|\s\(ADR[- ]?\d*\)$", "", text)
+    text = re.sub(rf"(?i)\s[-–—|] {_KIND}$|\s[\[(]ADR[- ]?\d*[\])]$", "", text)
     text, inner_status = _without_status(text.removeprefix("(date not recorded)"))
     return Name(text.strip(), number, written, status or inner_status, is_marked)
 
