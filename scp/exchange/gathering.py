@@ -13,13 +13,12 @@ from scp.exchange.adr.titles import file_name_says
 from scp.exchange.discover import FOREIGN_FOLDERS, SUFFIXES, importable
 from scp.exchange.memory.items import Reading, Skipped
 from scp.exchange.memory.kinds import FOLDERS, kind_of
+from scp.model.decision import OUTSIDE
 from scp.model.finding import from_error
 from scp.model.limits import ADOPTION_BYTES, MB
 from scp.model.text import decode, visible
 from scp.store.documents import is_generated
 
-OUTSIDE = "outside:"
-"""Starts the source of a file that is not in the project."""
 MOST_FILES = 20_000
 
 

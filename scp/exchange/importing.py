@@ -7,7 +7,7 @@ from pathlib import Path
 from scp.exchange import credentials
 from scp.exchange.adr.merging import Merged, merge
 from scp.exchange.adr.record import Adr
-from scp.exchange.gathering import OUTSIDE, gather
+from scp.exchange.gathering import gather
 from scp.exchange.memory.items import Reading, Skipped
 from scp.exchange.memory.merging import add_items, sameness
 from scp.exchange.offering import submit_in_parts
@@ -15,7 +15,7 @@ from scp.exchange.recognising import read_files
 from scp.gate.judge import weighed
 from scp.gate.rules.secrets import redacted, without_credentials
 from scp.model.canonical import Doc
-from scp.model.decision import Record
+from scp.model.decision import OUTSIDE, Record
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.sessions.submission import Route

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from scp.exchange.adr.logs import read_records
 from scp.exchange.adr.record import Adr
 from scp.exchange.adr.sorting import is_a_template, reasons_to_skip
-from scp.exchange.gathering import OUTSIDE, File
+from scp.exchange.gathering import File
 from scp.exchange.memory.items import Item, Reading, Skipped
 from scp.exchange.memory.kinds import FOLDERS, ORDER, Kind, kind_of
 from scp.exchange.memory.packs import read_resume_pack
 from scp.exchange.memory.placing import read_memory
 from scp.model import sections as s
+from scp.model.decision import OUTSIDE
 
 
 def read_files(files: Sequence[File], reading: Reading) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 
 from scp.errors import InputError
 from scp.exchange.adr.logs import read_records
-from scp.exchange.gathering import OUTSIDE
-from scp.model.decision import Record
+from scp.model.decision import OUTSIDE, Record
 from scp.model.finding import Finding
 from scp.model.text import decode
 from scp.store import history
