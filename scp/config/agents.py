@@ -40,6 +40,9 @@ class Agent(Frozen):
         is_own = any(f"{section}/".startswith(f"{own}/") for own in self.sections)
         return self.may == "commit" and (is_own or not self.sections)
 
+    def only_references(self, savepoint: str, owner: str) -> bool:
+        return self.may == "reference" or any(n.lower() in (savepoint, owner) for n in self.reference_only)
+
     @property
     def rights(self) -> str:
         """What follows "may" in a sentence."""

@@ -140,8 +140,10 @@ def _requirement(judge: Judge, text: str, actions: list[Judgement]) -> Judgement
 
 def _connection(code: CodeSearch, imports: Imports, link: Link, judged: dict[str, Judgement]) -> Connection:
     """The later action's files import or name a file of the earlier one, or the two share a file."""
-    made = {citation.file: citation for citation in judged[link.needed.name].citations}
-    using = judged[link.needing.name].citations
+    earlier, using = judged[link.needed.name], judged[link.needing.name].citations
+    # A search for work that is gone finds the very code that used it.
+    own = {citation.file for citation in using} if earlier.guessed else set()
+    made = {citation.file: citation for citation in earlier.citations if citation.file not in own}
     files = list(dict.fromkeys([*(c.file for c in using), *code.tree.expand(link.needing.files)]))[
         :_MOST_FILES
     ]

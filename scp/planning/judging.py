@@ -17,6 +17,7 @@ from scp.repo.git import git_bytes
 
 COVERED, PARTLY, NOT_COVERED = "covered", "partly_covered", "not_covered"
 _LINE = re.compile(r"(.*?)(?:(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?)?", re.DOTALL)
+_UNFINISHED = re.compile(r"\b(?:TODO|FIXME)\b(?![\w.(\[]| =)")
 _NEARBY = 15
 _MOST_FILES = 200
 
@@ -34,6 +35,8 @@ class Judgement:
     search: Doc | None = None
     """The search that came back empty."""
     findings: list[Finding] = field(default_factory=list)
+    guessed: bool = False
+    """Its citation comes from a search, and not from its evidence or files."""
 
     @property
     def status(self) -> str:
@@ -92,11 +95,15 @@ class Judge:
                 found.gaps.append("only a search ties this code to it; its evidence and files do not")
         if task.done:
             self._prove(task, title, found)
+            code = [citation for citation in found.citations if not is_test(citation.file)]
+            if code and all(_UNFINISHED.search(c.quote) for c in code) and not _UNFINISHED.search(task.prose):
+                found.gaps.append("the only line that speaks of it is a note of work to do")
         found.citations = sorted(found.citations[:3], key=lambda citation: is_test(citation.file))
         return found
 
     def search(self, words: dict[str, str], needed: str | None, found: Judgement) -> None:
         found.citations += self.code.anywhere(words, tests=False, needed=needed)[:1]
+        found.guessed = True
         if not found.citations:
             files = sum(not is_test(path) for path in self.code.tree.sources)
             found.search = {

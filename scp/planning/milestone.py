@@ -118,7 +118,7 @@ def _bottleneck(graph: PhaseGraph) -> Doc | None:
     waiting = behind[phase.name]
     reasons = [count(len(phase.open), "open action")]
     if waiting:
-        reasons.append(f"{held[phase.name] - len(phase.open):,} more wait for it in {some(waiting)}")
+        reasons.append(f"{held[phase.name] - len(phase.open):,} more waiting for it in {some(waiting)}")
     reasons += [
         f"{task.name} is blocked" + (f" ({task.item['reason']})" if "reason" in task.item else "")
         for task in phase.tasks

@@ -12,7 +12,7 @@ from scp.planning.phases import NO_PHASES, phase_graph
 from scp.planning.prompts import filled, quoted
 from scp.planning.report import MARK
 from scp.planning.research import note_path, research, saved_note
-from scp.planning.roadmap import OBJECTIVES, Phase, find_phase, phase_named, phases_of
+from scp.planning.roadmap import OBJECTIVES, Phase, find_phase, phase_meant, phase_named, phases_of
 from scp.render.markdown import unescape
 from scp.sessions.start import Started, start
 from scp.sessions.view import View, current_view
@@ -86,7 +86,7 @@ def _chosen(state: Doc, request: Request) -> Phase:
             raise UsageError(
                 "A phase's name has 1 to 60 characters and no colon.", fix="Use a number or a word."
             )
-        phase = phase_named(state, name) or Phase(name)
+        phase = phase_meant(state, name) or Phase(name)
     else:
         phase = find_phase(state, request.phase)
     return replace(phase, objective=request.objective or phase.objective)

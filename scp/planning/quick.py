@@ -26,6 +26,14 @@ _INTENT = re.compile(
     r"((?:(?!\n[ \t]*\n(?![ \t]*[-*] )|\n[#*( 12)]*(?:consistency check|work output|state update)).){1,8000})",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
+_CLAUSE = r"(?:(?![.;!?](?:\s|$)|, (?:and|but|adding)\b|, to\b)[^\n]){0,400}"
+# A path in the goal, or among the files that will be left alone, is not one to modify.
+_NOT_INTENDED = re.compile(
+    rf"\bto achieve\b{_CLAUSE}"
+    rf"|(?:\bnot|n['’]t|\bnever|\bwithout|\bno) (?:touch|modif|chang|edit){_CLAUSE}(?:(?<=:)(?:\s+[-*] .*)+)?"
+    rf"|\bleav(?:e|ing) (?:\S+ ){{1,9}}(?:alone|untouched|unchanged|as is)\b",
+    re.IGNORECASE,
+)
 _HUNK = re.compile(r"@@ \S+ \+(\d+)")
 _SPARE_TOKENS = 40
 
@@ -77,6 +85,7 @@ def _scope(root: Path, config: Config, ticket: Ticket, said: str, reply: str) ->
             code="missing_intent", message="Files changed, and the reply states no intent.", fix=fix
         )
         return
+    intent = _NOT_INTENDED.sub(" ", intent)
     named = _named(intent)
     outside = [path for path in changed if not _is_meant(path, named, intent)]
     for path in outside:

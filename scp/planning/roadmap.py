@@ -123,8 +123,17 @@ def phase_named(state: Doc, name: str) -> Phase | None:
     return next((phase for phase in phases_of(state) if phase_key(phase.name) == phase_key(name)), None)
 
 
+def phase_meant(state: Doc, name: str) -> Phase | None:
+    """What a person asks for: `3` also finds `03-billing`, if no other phase has that number."""
+    if (phase := phase_named(state, name)) or not re.fullmatch(r"[\d.]+", number := phase_key(name)):
+        return phase
+    start = re.compile(rf"{re.escape(number)}(?!\w|\.\d)")
+    numbered = [phase for phase in phases_of(state) if start.match(phase_key(phase.name))]
+    return numbered[0] if len(numbered) == 1 else None
+
+
 def find_phase(state: Doc, name: str) -> Phase:
-    if phase := phase_named(state, name):
+    if phase := phase_meant(state, name):
         return phase
     known = ", ".join(clip(phase.name, 40) for phase in phases_of(state)[:20])
     fix = f"The phases are: {known}." if known else "The project has no phases yet."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scp.config.load import Config
+from scp.exchange.tally import tally
 from scp.gate.rules.secrets import without_credentials
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
@@ -122,8 +123,8 @@ class _Surveyor:
             ),
         }
         found = {}
-        for name, (unit, tally) in tallies.items():
-            top = tally.most_common(_TOP)
+        for name, (unit, counts) in tallies.items():
+            top = counts.most_common(_TOP)
             self.report.add(f"{name.replace('_', ' ').capitalize()} ({unit})", (f"{n:,} {p}" for p, n in top))
             found[name] = [{"file": path, unit: number} for path, number in top]
         return found
@@ -151,18 +152,6 @@ class _Surveyor:
 
 
 def counted_tests(output: str) -> Doc | None:
-    """From the summary of pytest, unittest, Jest, Vitest, Mocha or Cargo."""
-    output = re.sub(r"\x1b\[[\d;]*m", "", output)
-    if ran := re.search(r"^Ran (\d+) tests? in .*\s+(?:OK|FAILED)(.*)", output, re.MULTILINE):
-        failed = sum(map(int, re.findall(r"(?<!expected )(?:failures|errors)=(\d+)", ran[2])))
-        passed = int(ran[1]) - failed - sum(map(int, re.findall(r"skipped=(\d+)", ran[2])))
-    else:
-        # Cargo prints a summary for each target. The others print theirs last.
-        summaries = re.findall(r"^test result: .*", output, re.MULTILINE)
-        summaries = summaries or re.findall(r"^ *\d+ (?:passing|failing).*", output, re.MULTILINE)
-        last = [line for line in output.splitlines() if re.search(r"\d (?:passed|failed)", line)][-1:]
-        text = "\n".join(summaries or last)
-        passed = sum(map(int, re.findall(r"\b(\d{1,9}) pass", text)))
-        failed = sum(map(int, re.findall(r"\b(\d{1,9}) (?:fail|error)", text)))
+    passed, failed = tally(output) or (0, 0)
     total = passed + failed
     return {"passed": passed, "failed": failed, "pass_pct": round(100 * passed / total, 1)} if total else None

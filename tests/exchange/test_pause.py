@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from scp import Project
-from scp.exchange.pause.counting import passing_in
+from scp.exchange.tally import tally
 from tests.kit import add, codes, commit_all, decision, git, patch, remove, stored_state, tracked_bytes
 from tests.strategies import TRAPS
 
@@ -306,4 +306,14 @@ def test_clear_moves_the_file_out_of_the_way(project, root, scp):
     ],
 )
 def test_a_runners_summary_gives_the_count(output, passing):
-    assert passing_in(output) == passing
+    counted = tally(output)
+    assert (counted and counted.passed) == passing
+
+
+def test_a_hash_in_unquoted_text_is_no_comment(project, root, scp):
+    text = BARE.replace("Open loans.py", "Fix issue #12 first").replace("plan.md", "plan.md  # a comment")
+    (root / "plan.md").write_text("T3")
+    (root / FILE).write_text(text.replace("[None]", "\n  - #7 is not merged\n  - Ask in #ops  # a comment"))
+    result = resumed(scp, "--no-tests")
+    assert (result["next_action"], result["findings"]) == ("Fix issue #12 first", [])
+    assert result["blockers"] == ["#7 is not merged", "Ask in #ops"]

@@ -357,3 +357,26 @@ def test_export_refuses_a_credential_and_tells_of_pending_work(project, scp):
     assert codes(scp("export", "resume-pack", "--goal", "Use ghp_" + "a1B2" * 9, "--json").json) == ["secret"]
     project.propose(longer_loans())
     assert codes(scp("export", "resume-pack", "--json").json, "warning") == ["pending_left_out"]
+
+
+def test_a_pack_that_a_chat_put_in_a_fence_is_read_and_told_so():
+    text = f"Here it is:\n\n```markdown\n{FOREIGN}```\n"
+    seed = seed_from_resume_pack(text, "pack.md")
+    assert seed.document == seed_from_resume_pack(FOREIGN, "pack.md").document
+    assert [(f.code, f.line) for f in seed.findings] == [("ignored_text", 1)]
+    assert [(f.line, f.fix) for f in validate(text)] == [(3, "Remove the fence.")]
+
+
+def test_a_file_that_is_no_pack_gets_one_finding():
+    assert [f.code for f in validate("# Notes\n\n## Monday\n\nRain.\n")] == ["pack_title"]
+
+
+def test_what_only_the_continue_prompt_says_is_not_dropped_silently():
+    pack = edited("It stays static.", "Passenger names must remain secret.", FOREIGN)
+    [finding] = seed_from_resume_pack(pack, "pack.md").findings
+    assert finding.code == "ignored_text" and "Passenger" in pack.split("\n")[finding.line - 1]
+    assert seed_from_resume_pack(resume_pack(STATE, title="Monday"), "pack.md").findings == []
+
+
+def test_a_server_without_a_model_is_refused(project, scp):
+    assert scp("export", "resume-pack", "--api-base", "unused").code == 2

@@ -376,3 +376,28 @@ def test_the_two_agents_example_runs():
     script = Path(__file__).parents[2] / "examples/two_agents.py"
     output = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     assert "rejected (agent_not_allowed)" in output and "R2: Two desks can lend the same copy" in output
+
+
+@pytest.mark.parametrize("agent", ["reviewer", "scout"])
+def test_who_may_only_reference_a_savepoint_cannot_move_it(run, root, agent):
+    old, new = run("save"), run("save", "--to", agent)
+    before = tracked_bytes(root)
+    for verb in (
+        ["archive", new["file"]],
+        ["index", "--activate", old["file"].replace("/active/", "/archive/")],
+    ):
+        assert codes(run(*verb, agent=agent, exits=1)) == ["agent_not_allowed"]
+    assert tracked_bytes(root) == before
+    run("archive", new["handoff"], agent=agent)
+
+
+def test_a_handoff_goes_to_another_agent_and_names_its_command(run, scp):
+    run("save", "--to", "Builder", exits=2)
+    ran = scp("savepoint", "save", "--agent", "builder", "--to", "night shift")
+    assert "Next: scp savepoint absorb --agent 'night shift'" in ran.out
+
+
+def test_a_commit_does_not_report_the_version_before_it(run, project):
+    run("save")
+    project.propose(RISK)
+    assert codes(committed(run, "restore"), "info") == []

@@ -119,3 +119,21 @@ def test_open_work_is_not_partly_covered_by_the_code_that_it_will_change(root):
 def test_the_project_memory_is_no_evidence_for_itself(root):
     started(root, done=[action(1, "1", "Print barcode labels", evidence=["file:project_state.json"])])
     assert audit(root).judgements[0].status == "not_covered"
+
+
+def test_a_note_of_work_to_do_covers_nothing(root, scp):
+    commands(root, test="pass")
+    done = action(1, "1", "Refund deposits", evidence=["file:desk.py:1"], check="test")
+    started(root, done=[done], code={"desk.py": "# TODO: refund deposits\n"})
+    assert "partly_covered" in codes(scp("audit", "--milestone", "--json").json, "warning")
+    write(root, {"desk.py": "def refund_deposits(): ...\n"})
+    assert "partly_covered" not in codes(scp("audit", "--milestone", "--json").json, "warning")
+
+
+def test_code_that_uses_vanished_work_is_not_both_ends_of_a_link(root, scp):
+    done = [
+        action(1, "1", "Capture payments", files=["pay.py"]),
+        action(2, "2", "Send receipts", [1], files=["mail.py"]),
+    ]
+    started(root, done=done, code={"mail.py": "from pay import capture_payment\ndef send_receipt(): ...\n"})
+    assert "link_unverified" in codes(scp("audit", "--milestone", "--json").json, "warning")

@@ -97,3 +97,11 @@ def test_previews_change_nothing_and_write_only_their_own_markdown(root, scp, mo
 def test_a_project_without_phases_is_told_how_to_get_one(project, scp):
     for mode in ("phases", "milestone"):
         assert "scp plan NAME" in scp("preview", mode).out
+
+
+def test_a_phase_is_found_by_its_number_unless_two_have_it(root, scp):
+    names = ["01-loans", "1.5 Fines", "10 Desk", "2 Web", "2 App"]
+    started(root, *(action(number, name) for number, name in enumerate(names, 1)))
+    assert scp("preview", "phase", "1").out.startswith("Phase 01-loans")
+    assert scp("plan", "1", "--objective", "Lend", "--json").json["phase"] == "01-loans"
+    assert codes(scp("preview", "phase", "2", "--json").json) == ["unknown_phase"]

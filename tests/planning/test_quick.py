@@ -99,3 +99,20 @@ def test_an_ordinary_session_does_not_import_planning(project, root):
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=root, input=b"{}", capture_output=True)
     assert done.returncode == 0 and b"Unchanged" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("rest", "errors"),
+    [
+        (", adding a limit. I will not touch library/desk.py.", ["outside_intent"]),
+        (", adding a limit, to achieve what library/desk.py has.", ["outside_intent"]),
+        (" without changing library/desk.py", ["outside_intent"]),
+        (", leaving library/desk.py alone", ["outside_intent"]),
+        (".\nI won't modify:\n- library/fines.py\n- library/desk.py", ["outside_intent"]),
+        (" to achieve a limit, and library/desk.py to achieve a notice.", []),
+        (", not changing its API, and library/desk.py", []),
+    ],
+)
+def test_a_path_that_the_intent_merely_mentions_is_outside_it(quick, root, scp, rest, errors):
+    write(root, {"library/desk.py": "X = 1\n"})
+    assert codes(close(scp, f"INTENT: I will modify library/loans.py{rest}")) == errors

@@ -24,6 +24,8 @@ def configure(parser: ArgumentParser) -> None:
 
 @refusals_reject
 def run(args: Namespace) -> Output:
+    if args.api_base and not args.model:
+        raise UsageError("--api-base goes with --model.", fix="Add --model NAME.")
     path = None if args.output in (None, "-") else Path(args.output).resolve()
     if path and path.is_file() and not _may_replace(path):
         raise UsageError(f"{args.output} exists and is not a Resume Pack.", fix="Name another file.")

@@ -1,6 +1,7 @@
 """Keep the state as an agent has it, go back to it, or hand it to another agent. A FILE that you name is
 selected; one that is merely found is used only if the index lists it as active."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -95,7 +96,7 @@ def _save(args: Namespace, folders: Folders) -> Output:
     savepoint = saved.savepoint
     text = f"Saved {savepoint.id} at v{savepoint.version}: {saved.file}"
     if saved.handoff:
-        text += f"\nNext, as {savepoint.handoff_to}: scp savepoint absorb"
+        text += f"\nNext: scp savepoint absorb --agent {shlex.quote(savepoint.handoff_to or '')}"
     return Output({**savepoint.summary(), "file": saved.file, "handoff": saved.handoff}, text, saved.findings)
 
 
@@ -128,13 +129,13 @@ def _archive(args: Namespace, folders: Folders) -> Output:
         if not (active := folders.on(ACTIVE, agent)):
             return Output({"file": None}, f"{agent} has no active savepoint.")
         path = next((filed for filed in active if filed.savepoint), active[0]).path
-    moved = keeping.archive(folders, path, quarantine=args.quarantine)
+    moved = keeping.archive(folders, path, quarantine=args.quarantine, agent=args.agent)
     return Output({"file": moved.file}, f"It is now {moved.file}", moved.findings)
 
 
 def _index(args: Namespace, folders: Folders) -> Output:
     if args.activate:
-        findings = keeping.activate(folders, _shelved(folders, args.activate)).findings
+        findings = keeping.activate(folders, _shelved(folders, args.activate), agent=args.agent).findings
     else:
         findings = keeping.refresh(folders)
     return Output({"file": folders.name(INDEX)}, f"Wrote {folders.name(INDEX)} and the registry.", findings)

@@ -20,6 +20,7 @@ _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\] )?")
 _NONE = re.compile(
     r"(?:none|n/a|nothing|no blockers?)(?: (?:currently|yet|known))?(?:\.?|\s+[—–-]\s.*)", re.I
 )
+_HASH_IN_TEXT = re.compile(r"(?<=[\w,.;)`] )(?=#\w)|(?<=[-:] )(?=#\d)")
 _REQUIRED = ("position", "progress", "decisions", "blockers", "context")
 _WHOLE_FILE = "Get the whole file, or remove it: `scp session resume` then works from the state."
 
@@ -47,7 +48,9 @@ def _fields(text: str, name: str) -> Doc:
     if end is None and re.search(r"^```", text[: first.start()], re.MULTILINE):
         raise _unusable(name, "is cut off: its YAML block does not end")
     blank_lines = "\n" * text.count("\n", 0, first.start())
-    return _mapping(load_yaml(blank_lines + text[first.start() : end.start() if end else None], name))
+    # YAML would end "Fix issue #12" at the hash. It does not after a no-break space, which `_text` drops.
+    body = _HASH_IN_TEXT.sub("\xa0", text[first.start() : end.start() if end else None])
+    return _mapping(load_yaml(blank_lines + body, name))
 
 
 def _from_schema(fields: Doc, name: str) -> Note:

@@ -37,6 +37,7 @@ LABELS = {
     s.QUESTIONS: "Question",
     s.RISKS: "Risk",
 }
+STANDING = "State at version"
 LEFT_OUT = "Left out"
 IN_PROGRESS = " (in progress)"
 NO_GOAL = "No goal is recorded."

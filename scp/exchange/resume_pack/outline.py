@@ -90,6 +90,15 @@ def outline(text: str) -> Outline:
     return Outline(text.split("\n"), blocks, title, sections)
 
 
+def fenced(pack: Outline) -> Block | None:
+    """The code block that holds the pack, as a chat window often gives it. A document's example is none."""
+    if any(block.kind in ("h1", "h2") for block in pack.blocks):
+        return None
+    title = f"# {layout.TITLE}".casefold()
+    found = [b for b in pack.blocks if b.kind == "code" and b.text.casefold().startswith(title)]
+    return found[0] if len(found) == 1 else None
+
+
 @cache
 def _parser() -> MarkdownIt:
     # These two are not CommonMark. They are on so that their use can be reported.

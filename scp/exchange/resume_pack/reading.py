@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from scp.errors import InputError
@@ -9,7 +10,7 @@ from scp.exchange.resume_pack import layout
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
-from scp.model.text import clean_newlines
+from scp.model.text import clean_newlines, clip
 from scp.reply.item_text import item_from_text
 from scp.reply.pack_items import says_nothing
 from scp.sessions.create import Seed
@@ -24,6 +25,7 @@ _LABELLED = {label.casefold(): section for section, label in layout.LABELS.items
     "blocker": s.BLOCKED,
     "open question": s.QUESTIONS,
 }
+_NEW_WORDS = 3
 _OPEN = (s.BLOCKED, s.QUESTIONS, s.RISKS)
 _EMPTY_STATE = re.compile(
     r"(?:none|nothing|no (?:open |known )?(?:questions|blockers)(?: or (?:questions|blockers))?|no work)"
@@ -41,10 +43,16 @@ def seed_from_resume_pack(text: str, name: str) -> Seed | None:
         raise InputError(
             f"{name} is larger than 8 MB.", fix="Give a smaller pack.", code="too_large", file=name
         )
-    from scp.exchange.resume_pack.outline import outline
+    from scp.exchange.resume_pack.outline import fenced, outline
     from scp.exchange.resume_pack.structure import findings_in, sections_are_the_formats_own
 
-    if (pack := outline(text)).title is None:
+    pack, around = outline(text), []
+    if fence := fenced(pack):
+        around = [
+            _ignored("This text is outside the pack", name, b.line) for b in pack.blocks if b is not fence
+        ]
+        pack = outline("\n" * fence.line + fence.text)
+    if pack.title is None:
         return None
     findings = findings_in(pack, name)
     for finding in (*sections_are_the_formats_own(pack), *findings):
@@ -52,7 +60,7 @@ def seed_from_resume_pack(text: str, name: str) -> Seed | None:
             message = f"{name} is not one whole Resume Pack: {finding.message}"
             raise InputError(message, fix=finding.fix, code=finding.code, file=name, line=finding.line)
     warnings = [finding.model_copy(update={"severity": "warning"}) for finding in findings]
-    return Seed(_state(pack), findings=[*warnings, *_unread(pack, name)])
+    return Seed(_state(pack), findings=[*warnings, *around, *_unread(pack, name)])
 
 
 def _state(pack: "Outline") -> Doc:
@@ -115,7 +123,23 @@ def _attachments(block: "Block") -> str:
 def _unread(pack: "Outline", name: str) -> Iterator[Finding]:
     for section in pack.sections:
         if section.name not in layout.SECTIONS:
-            message = "This section is not one of the format's, and was not recorded."
-            yield Finding(
-                code="ignored_text", severity="warning", message=message, file=name, line=section.line
-            )
+            yield _ignored("This section is not one of the format's", name, section.line)
+    prompt = pack.section(layout.PROMPT)
+    blocks = takewhile(lambda block: block.label != layout.GOAL, prompt.blocks if prompt else ())
+    context = [block for block in blocks if block.is_item]
+    if any(block.whole.startswith(layout.STANDING) for block in context):
+        return  # Our own prompt only repeats the sections.
+    said = _words(" ".join(b.whole for part in pack.sections if part is not prompt for b in part.blocks))
+    for block in context:
+        if len(_words(block.whole) - said) >= _NEW_WORDS:
+            yield _ignored(f'Only the Continue Prompt says "{clip(block.whole, 200)}"', name, block.line)
+
+
+def _words(text: str) -> set[str]:
+    """Cut short, so that another ending makes no new word."""
+    return {word[:5] for word in re.findall(r"\w{4,}", text.casefold())}
+
+
+def _ignored(what: str, name: str, line: int) -> Finding:
+    message = f"{what}, and it was not recorded."
+    return Finding(code="ignored_text", severity="warning", message=message, file=name, line=line)

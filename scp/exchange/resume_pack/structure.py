@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scp.exchange.resume_pack import layout
 from scp.exchange.resume_pack.continue_prompt import prompt_keeps_its_contract
-from scp.exchange.resume_pack.outline import Outline, outline
+from scp.exchange.resume_pack.outline import Outline, fenced, outline
 from scp.exchange.resume_pack.problem import problem
 from scp.model.finding import Finding
 from scp.model.text import clip
@@ -23,6 +23,21 @@ def validate(text: str, name: str | None = None) -> list[Finding]:
 
 
 def findings_in(pack: Outline, name: str | None) -> list[Finding]:
+    found = _no_pack(pack) or _faults(pack)
+    return [finding.model_copy(update={"file": name}) for finding in found[:_MOST_FINDINGS]]
+
+
+def _no_pack(pack: Outline) -> list[Finding]:
+    """One finding says it better than a list of every section."""
+    if block := fenced(pack):
+        return [problem("title", block.line, "The whole pack is in a code block.", "Remove the fence.")]
+    if pack.title or any(section.name in layout.SECTIONS for section in pack.sections):
+        return []
+    fix = f"A pack starts with `# {layout.TITLE} <Project Name>`. For a savepoint: `scp savepoint validate`."
+    return [problem("title", 1, "No title or section of a pack is in it.", fix)]
+
+
+def _faults(pack: Outline) -> list[Finding]:
     rules = (
         one_title,
         sections_are_the_formats_own,
@@ -31,8 +46,7 @@ def findings_in(pack: Outline, name: str | None) -> list[Finding]:
         only_commonmark,
         images_stay_in_their_bullet,
     )
-    found = sorted((f for rule in rules for f in rule(pack)), key=lambda f: (f.severity != "error", f.line))
-    return [finding.model_copy(update={"file": name}) for finding in found[:_MOST_FINDINGS]]
+    return sorted((f for rule in rules for f in rule(pack)), key=lambda f: (f.severity != "error", f.line))
 
 
 def one_title(pack: Outline) -> Iterator[Finding]:

@@ -101,7 +101,7 @@ def _context(state: Doc, objective: str) -> Iterator[str]:
     yield f"Project goal: {_closed(objective)}" + listed("Out of scope", s.SCOPE_OUT, state["scope"]["out"])
     done, doing, blocked, waiting = (len(s.items(state, section)) for section in s.ACTIONS)
     yield (
-        f"State at version {state['version']}: {done:,} done, {doing:,} in progress, {blocked:,} blocked, "
+        f"{layout.STANDING} {state['version']}: {done:,} done, {doing:,} in progress, {blocked:,} blocked, "
         f"{waiting:,} to do."
         + listed("Blocked", s.BLOCKED, s.items(state, s.BLOCKED), RECENT)
         + listed("Decided", s.DECISIONS, [{**d, "rationale": ""} for d in in_force(state)], RECENT)

@@ -95,8 +95,7 @@ def why_not(folders: Folders, operation: Operation, agent: str, candidate: Candi
         return RefusedError(message, fix="Use `scp savepoint absorb`.", code="foreign_savepoint")
     if entry is None:
         return None
-    is_barred = {savepoint.id, savepoint.agent} & {name.lower() for name in entry.reference_only}
-    if entry.may == "reference" or operation not in entry.savepoints or is_barred:
+    if entry.only_references(savepoint.id, savepoint.agent) or operation not in entry.savepoints:
         fix = "Read the file, or hand it to an agent that may."
         message = f"The registry does not let {agent} {operation} {savepoint.id}."
         return RefusedError(message, fix=fix, code="agent_not_allowed")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from scp import __version__
 from scp.exchange.savepoints import folders as f
 from scp.exchange.savepoints.choosing import Candidate, fitting_operation, pending_handoffs, risks, why_not
 from scp.exchange.savepoints.folders import Filed, Folders
 from scp.exchange.savepoints.keeping import rivals
 from scp.model.canonical import Doc
 from scp.model.finding import Finding, from_error
+from scp.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def deployment(folders: Folders, agent: str | None, upload: Candidate | None = N
     candidate = upload or next(iter(handed or own), None)
     is_confirmed = candidate is not None and any(candidate.savepoint == other.savepoint for other in active)
     facts = {
-        "packet": f"built into scp-continuity {__version__} (overlay v01, savepoint format 1)",
+        "packet": f"built into scp-continuity {VERSION} (overlay v01, savepoint format 1)",
         "index": None if indexed is None else folders.name(f.INDEX),
         "agent": agent,
         "registered": agent in {name.strip().lower() for name in folders.view.config.policy.agents},

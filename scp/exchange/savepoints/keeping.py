@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from scp.config.agents import registered
 from scp.errors import UsageError
 from scp.exchange.outgoing import RefusedError
 from scp.exchange.savepoints import folders as f
 from scp.exchange.savepoints import pages
 from scp.exchange.savepoints.folders import Filed, Folders
-from scp.exchange.savepoints.savepoint import Savepoint
+from scp.exchange.savepoints.savepoint import Savepoint, agent_name
 from scp.model.finding import Finding
 from scp.store.disk import reporting
 from scp.store.documents import write_pages
@@ -71,10 +72,11 @@ def refresh(folders: Folders, activated: str | None = None) -> list[Finding]:
         return [*findings, *_write(folders, texts)]
 
 
-def activate(folders: Folders, path: str) -> Moved:
+def activate(folders: Folders, path: str, *, agent: str | None = None) -> Moved:
     """Make this savepoint its agent's active one, and archive the others."""
     with folders.workspace.store.locked():
         filed = folders.filed(path)
+        _check_rights(folders, filed, agent)
         if filed.problem:
             raise filed.problem
         if filed.owner is None:
@@ -86,10 +88,11 @@ def activate(folders: Folders, path: str) -> Moved:
         return Moved(folders.name(path), refresh(folders, path))
 
 
-def archive(folders: Folders, path: str, *, quarantine: bool = False) -> Moved:
+def archive(folders: Folders, path: str, *, quarantine: bool = False, agent: str | None = None) -> Moved:
     """An unusable savepoint goes to quarantine unasked. A handoff has only the one archive."""
     with folders.workspace.store.locked():
         filed = folders.filed(path)
+        _check_rights(folders, filed, agent)
         shelf = (
             f.ARCHIVED if filed.owner is None else f.QUARANTINE if quarantine or filed.problem else f.ARCHIVE
         )
@@ -106,6 +109,17 @@ def is_absorbed(folders: Folders, savepoint: Savepoint) -> bool:
         entry.via == "absorb" and not entry.refusal and (entry.agent or "").lower() == savepoint.handoff_to
         for entry in entries
     )
+
+
+def _check_rights(folders: Folders, filed: Filed, agent: str | None) -> None:
+    """Who may only reference a savepoint does not decide whether it is in use."""
+    entry, savepoint = registered(folders.view.config.policy.agents, agent), filed.savepoint
+    if entry is None or savepoint is None:
+        return
+    is_party = agent_name(agent) in (savepoint.agent, None if filed.owner else savepoint.handoff_to)
+    if entry.only_references(savepoint.id, savepoint.agent) and not is_party:
+        message = f"The registry does not let {agent} move {savepoint.id}, which is {savepoint.agent}'s."
+        raise RefusedError(message, fix="Leave it to that agent or to a person.", code="agent_not_allowed")
 
 
 def _quarantined(folders: Folders, filed: Filed) -> Finding:

@@ -97,7 +97,9 @@ def commit(folders: Folders, shown: Preview, approved_id: str, approval: Approva
                 folders.move(filed.path, f.APPROVED)
                 warnings += refresh(folders)
     renamed = shown.result.renamed if result.changes else {}
-    return result.model_copy(update={"findings": [*result.findings, *warnings], "renamed": renamed})
+    # It names the version of the preview, which the commit has left behind.
+    findings = [finding for finding in result.findings if finding.code != "older_savepoint"]
+    return result.model_copy(update={"findings": [*findings, *warnings], "renamed": renamed})
 
 
 def common_version(folders: Folders, savepoint: Savepoint) -> Head | None:

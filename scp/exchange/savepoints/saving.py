@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scp.config.agents import registered
+from scp.errors import UsageError
 from scp.exchange.outgoing import RefusedError, secret_warnings
 from scp.exchange.savepoints import folders as f
 from scp.exchange.savepoints.file_format import MOST_BYTES, written
@@ -47,6 +48,8 @@ def save(
     """It changes no state, so an agent that may only reference can save too."""
     workspace, view = folders.workspace, folders.view
     agent, store = agent_name(agent), workspace.store
+    if to is not None and agent_name(to) == agent:
+        raise UsageError(f"{agent} cannot hand work to itself.", fix="Leave --to out, or name another agent.")
     if (restricted := _lines(restricted)) and not keep_restricted:
         raise RefusedError(
             "Restricted notes are kept only with approval, since git would keep the file. Nothing was written.",
