@@ -23,8 +23,12 @@ class Baseline:
     """The settings at the merge base, with the policy that the base has now."""
     written: Config
     """The configuration at the merge base."""
-    projects: set[str]
-    """The project's ID on the base, also if it was started there after this branch left."""
+    known: Ledger
+    """The base's journal, also if the project was started there after this branch left. It may be empty."""
+
+    @property
+    def projects(self) -> set[str]:
+        return {entry.project for entry in self.known.entries.values()}
 
 
 def read_baseline(root: Path, ref: str, own: Config) -> Baseline:
@@ -36,12 +40,13 @@ def read_baseline(root: Path, ref: str, own: Config) -> Baseline:
     tip = tree if base.tip == base.commit else GitTree.of_commit(root, base.tip, folder)
     data = tree.read(JOURNAL_FILE)
     ledger = None if data is None else Ledger.of_file(data)
-    written = _config(tree, base) or own
+    at_tip = None if tip is tree else _config(tip, base)
+    written = _config(tree, base) or at_tip or own
     # A branch that left before the policy was tightened is still merged under the tighter one.
-    newest = (None if tip is tree else _config(tip, base)) or written
+    newest = at_tip or written
     config = replace(written, policy=newest.policy, extensions_schema=newest.extensions_schema)
     known = ledger or Ledger.of_file(tip.read(JOURNAL_FILE) or b"")
-    return Baseline(base, tree, ledger, config, written, {entry.project for entry in known.entries.values()})
+    return Baseline(base, tree, ledger, config, written, known)
 
 
 def _config(tree: GitTree, base: Base) -> Config | None:

@@ -73,7 +73,7 @@ def _lost_history(subject: Subject, baseline: Baseline) -> Iterator[Finding]:
     elif ours and baseline.projects and not baseline.projects & {entry.project for entry in ours.values()}:
         message = f"This project was started anew, and has none of the history that {ref} has."
         yield Finding(code="project_replaced", message=message, fix=f"{restore}.", file=JOURNAL_FILE)
-    elif baseline.ledger and (gone := [e for name, e in baseline.ledger.entries.items() if name not in ours]):
+    elif gone := [entry for entry in _owed(baseline) if entry.hash not in ours]:
         versions = ", ".join(f"v{entry.version}" for entry in gone[:5]) + (", …" if len(gone) > 5 else "")
         yield Finding(
             code="journal_rewritten",
@@ -81,6 +81,11 @@ def _lost_history(subject: Subject, baseline: Baseline) -> Iterator[Finding]:
             fix=f"{restore}. To undo a version use `scp revert VERSION`, not `git revert`.",
             file=JOURNAL_FILE,
         )
+
+
+def _owed(baseline: Baseline) -> list[Entry]:
+    """A branch that left before the project began need not have all of it, but must start as it did."""
+    return [entry for entry in baseline.known.entries.values() if baseline.ledger or not entry.parents]
 
 
 def _set_aside(subject: Subject, baseline: Baseline, known: set[str]) -> Iterator[Finding]:

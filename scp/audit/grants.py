@@ -5,21 +5,17 @@ So each signature is verified against the changes that were signed, and those ar
 really changed.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
 
 from scp.config.policy import Policy
 from scp.model import sections as s
 from scp.model.canonical import Doc, canonical
 from scp.model.change import Change
-from scp.model.entry import Approval, Entry, Proposed
+from scp.model.entry import Approval, Proposed
 from scp.model.ids import MENTION
-from scp.model.shape import is_well_formed
-from scp.repo.signatures import Step, protected_steps, signature_file, signer, statement
+from scp.repo.signatures import Step, approvable, protected_steps, signature_file, signer, statement
 
 _HOW = {"terminal": "at a terminal", "flag": "with --yes", "library": "through the library"}
 
@@ -46,7 +42,8 @@ def grants_of(
     proposal: Proposed, project: str, policy: Policy, read: Callable[[str], bytes | None]
 ) -> list[Grant]:
     grants = []
-    for name, approval, changes in _claims(proposal):
+    for claim in approvable(proposal):
+        name, approval, changes = claim.id, claim.approval, claim.changes
         later = (read(signature_file(name)) or b"").decode(errors="replace")
         signatures = [text for text in (approval and approval.signature, later) if text]
         signed = statement(project, name, changes)
@@ -76,18 +73,6 @@ def covering(
             return []
         found |= {grant.id: grant for grant in own}
     return list(found.values())
-
-
-def _claims(proposal: Proposed) -> Iterator[tuple[str, Approval | None, Sequence[Change]]]:
-    yield proposal.id, proposal.approval, proposal.changes
-    for part in proposal.merged if isinstance(proposal, Entry) else ():
-        # A part that cannot be read approves nothing.
-        with suppress(ValidationError):
-            fields = {"format": 1, "time": proposal.time, "author": "", "via": ""}
-            name = Proposed.model_validate({**fields, "id": part.get("id")}).id
-            changes = TypeAdapter(list[Change]).validate_python(part.get("changes"))
-            if all(map(is_well_formed, changes)):
-                yield name, Approval.model_validate(part.get("approval")), changes
 
 
 def _is_applied_whole(grant: Grant, signed: list[Grant], after: Doc, new_ids: Collection[str]) -> bool:

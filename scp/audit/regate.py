@@ -120,5 +120,5 @@ def _unapproved(change: Change, entry: Entry, grants: list[Grant], *, needs_sign
         code="approval_required",
         path=change.path,
         message=f"The base's policy demands approval of this change to {change.id or change.section}; it has none.",
-        fix=sign if needs_signature else f"A looser policy counts only once it is merged. {_REDO}",
+        fix=sign if needs_signature else f"The policy that the base has now is the one that counts. {_REDO}",
     )

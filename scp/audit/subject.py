@@ -80,8 +80,13 @@ def _from_files(subject: Subject, tree: Tree) -> None:
     settled = settled_ids(subject.chain)
     for name in pending_names(tree):
         with subject.reading():
-            if (proposal := parse_pending(tree.read(name) or b"", name)).id not in settled:
+            proposal = parse_pending(tree.read(name) or b"", name)
+            if proposal.id not in settled:
                 subject.pending.append(proposal)
+            elif subject.head and not history.is_settled(subject.ledger.reader, subject.head, proposal):
+                # The store looks no further back than a proposal's base, so it would apply this one.
+                message = f"{name} takes the ID of a proposal that was settled before it was written."
+                raise DamagedError(message, fix="Delete it, and propose the change again.", file=name)
     subject.pending.sort(key=lambda proposal: (proposal.time, proposal.id))
 
 

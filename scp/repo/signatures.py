@@ -2,14 +2,19 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from scp.errors import InputError, ScpError
 from scp.gate.renumber import rename
 from scp.model import sections as s
 from scp.model.canonical import canonical
 from scp.model.change import Change
+from scp.model.entry import Entry, Proposed
+from scp.model.shape import is_well_formed
 
 NAMESPACE = "scp-approval"
 SIGNATURES_FOLDER = ".scp/signatures"
@@ -21,6 +26,20 @@ Step = tuple[str, Any, Any]
 
 def signature_file(proposal_id: str) -> str:
     return f"{SIGNATURES_FOLDER}/{proposal_id}.sig"
+
+
+def approvable(proposal: Proposed) -> Iterator[Proposed]:
+    """The proposal and, if it is a merge, each approved one that it brought in, as that was approved."""
+    yield proposal
+    fields = {"format": 1, "time": proposal.time, "author": "", "via": ""}
+    for part in proposal.merged if isinstance(proposal, Entry) else ():
+        # A part that cannot be read approves nothing.
+        with suppress(ValidationError):
+            own = Proposed.model_validate(
+                fields | {key: part.get(key) for key in ("id", "changes", "approval")}
+            )
+            if own.approval and all(map(is_well_formed, own.changes)):
+                yield own
 
 
 def is_protected(change: Change) -> bool:

@@ -6,7 +6,7 @@ from scp.errors import UsageError
 from scp.model.entry import Approval, Entry, Pending
 from scp.model.finding import Finding
 from scp.model.result import Result
-from scp.repo.signatures import is_protected, sign, signature_file, signer, statement
+from scp.repo.signatures import approvable, is_protected, sign, signature_file, signer, statement
 from scp.sessions.approvals import approve, review
 from scp.sessions.workspace import Workspace
 from scp.store.disk import inside, replace_file, reporting
@@ -25,12 +25,13 @@ def approve_signed(workspace: Workspace, proposal: Pending, approval: Approval, 
 
 
 def find_applied(workspace: Workspace, head: Head, proposal_id: str) -> Entry | None:
-    """The entry that applied this proposal, if it changed something protected."""
+    """The entry that applied this proposal, if it changed something protected. A merge is cut down to it."""
     name = "p-" + proposal_id.strip().lower().removeprefix("p-")
-    entries = workspace.store.walk(head.entry.hash, mentioning=name)
-    return next(
-        (entry for entry in entries if entry.id == name and any(map(is_protected, entry.changes))), None
-    )
+    for entry in workspace.store.walk(head.entry.hash, mentioning=name):
+        for proposal in approvable(entry):
+            if proposal.id == name and any(map(is_protected, proposal.changes)):
+                return entry.model_copy(update={"id": name, "changes": proposal.changes})
+    return None
 
 
 def countersign(workspace: Workspace, head: Head, proposal: Entry | Pending, key: Path) -> Result:

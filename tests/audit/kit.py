@@ -16,7 +16,7 @@ from scp.store.documents import render_all
 from scp.store.files import FileStore
 from scp.store.history import stamped
 from scp.store.state_file import state_bytes
-from tests.kit import codes, commit_all, journal, longer_loans
+from tests.kit import codes, commit_all, git, journal, longer_loans
 
 PACK = "docs/project_memory_pack.md"
 JOURNAL = ".scp/journal.jsonl"
@@ -61,6 +61,14 @@ def append(root, *entries):
     with (root / JOURNAL).open("a", encoding="utf-8") as file:
         file.writelines(entry.line + "\n" for entry in entries)
     rendered(root)
+
+
+def undone(root):
+    """The last entry, which is taken out of the journal again."""
+    entry = FileStore(root).load().entry
+    git(root, "checkout", "-q", "HEAD", "--", ".")
+    git(root, "clean", "-qfd")
+    return entry
 
 
 def resealed(entry, **fields):

@@ -22,6 +22,7 @@ from tests.audit.kit import (
     rewrite_first_entry,
     sixty_days,
     swap,
+    undone,
     write,
 )
 from tests.kit import LIBRARY, add, codes, commit_all, decision, edit_state, git, longer_loans, patch, replace
@@ -80,6 +81,32 @@ def test_a_change_in_a_rendering_fails(scp, branch, root, page, mark):
     assert errors(gated(scp, root)) == {"stale_rendering"}
 
 
+def test_a_new_decisions_page_cannot_pass_as_the_users_own(scp, branch, root):
+    branch.propose({"new_decisions": [decision()]})
+    write(root, "docs/decisions/D3-lend-for-four-weeks.md", "# D3: Lend for ever\n")
+    assert errors(gated(scp, root)) == {"stale_rendering"}
+
+
+def test_a_status_changed_in_an_imported_file_fails_until_it_is_imported(scp, branch, root, on_main):
+    write(root, "adr/0001-cards.md", "# 1. Cards\n\n## Status\n\nAccepted\n\n## Decision\n\nPrint cards.\n")
+    on_main(lambda: scp("import", "adr"))
+    swap(root, "adr/0001-cards.md", "Accepted", "Rejected")
+    assert errors(gated(scp, root)) == {"source_changed"}
+    assert only(passed(gated(scp, root, base="work")), "source_changed")
+    assert scp("import", "adr").code == 0
+    assert only(passed(gated(scp, root)), "decision_updated")
+
+
+@pytest.mark.parametrize("name", ["D3", "D4"])
+def test_a_supersession_cannot_bring_a_second_record(scp, branch, root, on_main, name):
+    on_main(lambda: branch.propose({"new_decisions": [decision()]}))
+    branch.propose({"new_decisions": [decision("Lend for a month", supersedes=["D3"])]})
+    entry = undone(root)
+    second = entry.records[0].model_copy(update={"id": name, "context": "Nobody asked.", "supersedes": []})
+    forge(root, draft=Draft(changes=entry.changes, records=[*entry.records, second]))
+    assert errors(gated(scp, root)) == {"damaged"}
+
+
 def test_a_change_in_the_journal_fails(scp, branch, root):
     swap(root, JOURNAL, "21 days", "60 days")
     assert errors(gated(scp, root)) == {"damaged", "journal_rewritten"}
@@ -119,13 +146,19 @@ def test_a_project_that_moves_with_its_history_passes(scp, branch, root):
     assert passed(gated(scp, root, "-C", "app")) == []
 
 
-def test_a_branch_from_before_the_adoption_cannot_adopt_again(scp, root):
+def test_a_branch_from_before_the_adoption_can_only_bring_the_same_start(scp, root):
     first = commit_all(root)
     Project.init(root, state=LIBRARY)
     commit_all(root)
     git(root, "switch", "-qc", "work", first)
+    ran = gated(scp, root)
+    assert ran.code == 4 and "git merge main" in only(ran.json["findings"], "no_project")["fix"]
     Project.init(root)
     assert errors(gated(scp, root)) == {"project_replaced"}
+    git(root, "checkout", "main", "--", ".")
+    assert passed(gated(scp, root)) == []
+    rewrite_first_entry(root, "21 days", "60 days")
+    assert errors(gated(scp, root)) == {"journal_rewritten"}
 
 
 def test_a_store_named_in_the_branch_does_not_lead_the_check_away(scp, branch, root, tmp_path):
@@ -326,6 +359,8 @@ def test_a_project_in_a_subfolder_is_judged_on_its_own(scp, root):
     ran = scp("check", "-C", "apps/other", "--base", "main", "--format", "github")
     assert ran.code == 1 and "::error file=apps/other/.scp/journal.jsonl,line=2," in ran.out
     shutil.rmtree(root / "apps/other")
+    assert codes(gated(scp, root, "-C", "apps/other").json) == ["project_deleted"]
+    (root / "apps/other").symlink_to("café [x]")
     assert codes(gated(scp, root, "-C", "apps/other").json) == ["project_deleted"]
 
 

@@ -5,8 +5,7 @@ import pytest
 from scp.model.draft import Draft
 from scp.model.entry import Entry
 from scp.repo.signatures import statement
-from scp.store.files import FileStore
-from tests.audit.kit import approved, errors, forge, gated, needs, new_key, only, passed, swap, write
+from tests.audit.kit import approved, errors, forge, gated, needs, new_key, only, passed, swap, undone, write
 from tests.kit import add, commit_all, decision, git, journal, longer_loans, patch, remove, replace
 
 pytestmark = needs("ssh-keygen")
@@ -22,14 +21,6 @@ def ann(branch, root, on_main, tmp_path):
 
 def hard(*operations):
     return patch(*operations, new_decisions=[decision("Change a constraint", affects=["/constraints/hard"])])
-
-
-def undone(root):
-    """The last entry, which is taken out of the journal again."""
-    entry = FileStore(root).load().entry
-    git(root, "checkout", "-q", "HEAD", "--", ".")
-    git(root, "clean", "-qfd")
-    return entry
 
 
 def test_a_signed_approval_passes_and_names_its_signer(scp, branch, root, ann):
@@ -135,6 +126,29 @@ def test_signatures_survive_a_merge_that_renumbers_and_nets_them(scp, branch, ro
         assert scp("merge").code == 0
         changed = only(passed(gated(scp, root)), "invariant_changed")
         assert changed["path"] != "/invariants/I4" and "signed by ann" in changed["message"]
+
+
+def test_a_proposal_can_be_signed_by_its_own_id_after_a_merge(scp, branch, root, ann):
+    name = approved(scp, branch)
+    commit_all(root)
+    git(root, "switch", "-q", "main")
+    branch.propose({"new_decisions": [decision("Open on Sundays")]})
+    commit_all(root)
+    git(root, "switch", "-q", "work")
+    git(root, "merge", "main", check=False)
+    assert scp("merge").code == 0
+    assert errors(gated(scp, root)) == {"signature_required"}
+    assert scp("approve", name, "--sign", ann, "--yes").code == 0
+    passed(gated(scp, root))
+
+
+def test_a_deferred_proposal_cannot_hide_behind_an_old_id(scp, branch, root, on_main):
+    on_main(lambda: write(root, "scp.toml", 'branches = "defer"\n'))
+    name, old = approved(scp, branch), journal(root)[0]["id"]
+    file = root / f".scp/pending/{name}.json"
+    write(root, f".scp/pending/{old}.json", file.read_text(encoding="utf-8").replace(name, old))
+    file.unlink()
+    assert errors(gated(scp, root)) == {"damaged"}
 
 
 def test_a_signature_survives_renumbering_at_approval(scp, branch, root, ann):

@@ -3,11 +3,11 @@
 import json
 from urllib.parse import quote
 
-from scp import __version__
 from scp.audit.formats.summary import full_message
 from scp.audit.report import Report, Reported
 from scp.model.canonical import Doc
 from scp.store.state_file import STATE_FILE
+from scp.version import VERSION
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
@@ -17,9 +17,7 @@ def as_sarif(report: Report, prefix: str) -> str:
     findings = [*report.findings, *report.accepted]
     codes = sorted({finding.code for finding in findings})
     run = {
-        "tool": {
-            "driver": {"name": "scp-continuity", "version": __version__, "rules": list(map(_rule, codes))}
-        },
+        "tool": {"driver": {"name": "scp-continuity", "version": VERSION, "rules": list(map(_rule, codes))}},
         "automationDetails": {"id": f"scp-{report.command}/{prefix}"},
         "results": [_result(finding, codes.index(finding.code), prefix) for finding in findings],
     }
