@@ -46,6 +46,9 @@ def call(workspace: Workspace, route: Route, name: str, arguments: Mapping[str, 
         kind, wanted = _KINDS.get(spec.takes.get(key, {}).get("type"), (None, ""))
         if kind and type(value) is not kind:
             raise UsageError(f"`{key}` must be {wanted}.", fix=f"Call {name} again.")
+        if kind is str:
+            # A JSON escape can give half of a character, which cannot be stored or printed.
+            given[key] = value.encode(errors="replace").decode()
         # A proposal's unknown key is the gate's to report, with all else that is wrong.
         if key not in spec.takes and spec is not PROPOSE:
             fix = f"It takes {', '.join(spec.takes) or 'no arguments'}."

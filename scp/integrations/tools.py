@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,6 +12,7 @@ from scp.integrations.calls import call
 from scp.integrations.catalogue import SPECS, START
 from scp.integrations.hooks.notes import note_closeout
 from scp.integrations.opening import open_session
+from scp.model.canonical import loads
 from scp.model.result import Result
 from scp.planning.purposes import purpose_checks
 from scp.project import Project
@@ -103,7 +103,7 @@ class Tools:
 
 def _as_object(arguments: Mapping[str, Any] | str) -> Mapping[str, Any]:
     try:
-        value = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+        value = loads(arguments or "{}") if isinstance(arguments, str) else arguments
     except (ValueError, RecursionError) as error:
         raise UsageError(f"The arguments are not valid JSON: {error}.", fix="Send them again.") from None
     if not isinstance(value, Mapping):

@@ -159,6 +159,16 @@ def test_a_models_mistake_is_text_for_the_model(project, name, arguments):
     assert Tools(project).call(name, arguments).startswith("Error: ")
 
 
+def test_a_repeated_key_is_refused_so_that_no_update_is_lost(project):
+    arguments = json.dumps(RISK).removesuffix("}") + ', "pmp_updates": []}'
+    assert Tools(project).call("scp_propose", arguments).startswith("Error: The arguments are not valid JSON")
+
+
+def test_half_a_character_in_an_argument_is_no_crash(project):
+    assert "Nothing has the ID" in Tools(project).call("scp_show", {"id": "\ud800"})
+    assert "21 days" in Tools(project).call("scp_start", {"task": "\ud800", "agent": "\ud800"})
+
+
 def test_an_ordinary_answer_is_left_exactly_as_it_is(project):
     answer = '  Use this:\r\n```json\n{"changelog": ["v2"]}\n```\n'
     assert Tools(project).finish(answer) == answer and project.state.version == 5

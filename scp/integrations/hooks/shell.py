@@ -13,6 +13,7 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*['"\\]?(\w+)""")
 _PROGRAMS = ("scp", "scp-continuity")
+_TAKE_A_VALUE = ("-C", "--store", "--project", "--agent")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _GRAMMAR = ("then", "do", "else", "if", "while", "!", "{")
 _RUNNERS = ("sudo", "env", "time", "timeout", "command", "exec", "nohup", "nice", "xargs")
@@ -25,7 +26,8 @@ def effects(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
     """The files that it writes, and the folders in which it approves."""
     written: list[Path] = []
     approves: list[Path] = []
-    for words, redirected in _commands(_without_here_documents(command)[:_MOST_CHARACTERS]):
+    outer: list[Path] = []
+    for words, redirected, end in _commands(_without_here_documents(command)[:_MOST_CHARACTERS]):
         program, arguments = _program(words)
         written += [cwd / name for name in [*redirected, *_files_written(program, arguments)]]
         if program == "cd" and arguments:
@@ -35,6 +37,10 @@ def effects(command: str, cwd: Path) -> tuple[list[Path], list[Path]]:
             written, approves = written + inner[0], approves + inner[1]
         elif program in _PROGRAMS and _approves(arguments):
             approves.append(cwd / arguments[arguments.index("-C") + 1] if "-C" in arguments[:-1] else cwd)
+        if end == "(":
+            outer.append(cwd)
+        elif end == ")" and outer:
+            cwd = outer.pop()
     return written, approves
 
 
@@ -49,14 +55,14 @@ def _without_here_documents(command: str) -> str:
     return "\n".join(kept)
 
 
-def _commands(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each simple command's words, and the files that its output is sent to."""
+def _commands(text: str) -> Iterator[tuple[list[str], list[str], str]]:
+    """Each simple command's words, the files that its output is sent to, and the sign that ends it."""
     words: list[str] = []
     redirected: list[str] = []
     last = None
     for token in _TOKEN.finditer(f"{text}\n"):
         if token.lastgroup == "end":
-            yield words, redirected
+            yield words, redirected, token[0]
             words, redirected = [], []
         elif token.lastgroup == "word" and last != "reads":
             word = _QUOTED.sub(lambda quoted: quoted[1] or quoted[2] or quoted[3] or "", token[0])
@@ -78,6 +84,8 @@ def _program(words: list[str]) -> tuple[str, list[str]]:
 
 
 def _files_written(program: str, arguments: list[str]) -> list[str]:
+    if program == "git" and arguments[:1] in (["rm"], ["mv"]) and "--cached" not in arguments:
+        program, *arguments = arguments
     files = [word for word in arguments if not word.startswith("-")]
     if program in ("cp", "mv") and len(files) > 1:
         into = [f"{files[-1]}/{Path(name).name}" for name in files[:-1]]
@@ -93,6 +101,6 @@ def _files_written(program: str, arguments: list[str]) -> list[str]:
 def _approves(arguments: list[str]) -> bool:
     place = 0
     while place < len(arguments) and arguments[place].startswith("-"):
-        place += 1 if arguments[place] == "--json" else 2
+        place += 2 if arguments[place] in _TAKE_A_VALUE else 1
     asks = arguments[place : place + 1] == ["approve"] or "--yes" in arguments
     return asks and not {"-h", "--help", "--dry-run"} & set(arguments)

@@ -9,7 +9,6 @@ from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
 from mcp.types import INVALID_PARAMS, CallToolResult, TextContent, Tool, ToolAnnotations
 
-from scp import __version__
 from scp.errors import ScpError
 from scp.integrations.calls import call
 from scp.integrations.catalogue import SHOW, SPECS, START
@@ -19,6 +18,7 @@ from scp.model.finding import from_error
 from scp.model.text import visible
 from scp.sessions.start import brief
 from scp.sessions.submission import Route
+from scp.version import VERSION
 
 _FOLDER = {"type": "string", "description": "Your absolute working directory"}
 
@@ -27,7 +27,7 @@ class Server(MCPServer[Any]):
     """It lists and calls tools itself: the SDK's own way would drop a proposal's mistyped key without a word."""
 
     def __init__(self, worktrees: Worktrees, agent: str | None = None) -> None:
-        super().__init__("scp", instructions=wording("server.txt"), version=__version__, log_level="WARNING")
+        super().__init__("scp", instructions=wording("server.txt"), version=VERSION, log_level="WARNING")
         self._worktrees, self._route = worktrees, Route("mcp", agent)
         self.resource("scp://pack", name="pack", mime_type="text/plain")(self._pack)
         self.resource("scp://decisions", name="decisions", mime_type="text/plain")(self._decisions)
