@@ -380,3 +380,8 @@ def test_what_only_the_continue_prompt_says_is_not_dropped_silently():
 
 def test_a_server_without_a_model_is_refused(project, scp):
     assert scp("export", "resume-pack", "--api-base", "unused").code == 2
+
+
+def test_a_pack_copied_from_a_web_page_is_read():
+    copied = seed_from_resume_pack(FOREIGN.replace(" ", "\xa0"), "pack.md")
+    assert copied.document == seed_from_resume_pack(FOREIGN, "pack.md").document

@@ -37,7 +37,8 @@ _EMPTY_STATE = re.compile(
 
 def seed_from_resume_pack(text: str, name: str) -> Seed | None:
     """None if the text is no Resume Pack. One that is cut off is refused; lesser faults are warnings."""
-    if not _TITLE.search(text := clean_newlines(text), 0, 4096):
+    text = clean_newlines(text).replace("\xa0", " ")  # As a web page gives its spaces.
+    if not _TITLE.search(text, 0, 4096):
         return None
     if len(text) > layout.MOST_BYTES:
         raise InputError(
