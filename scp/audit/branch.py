@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from scp.audit.baseline import Baseline
-from scp.audit.grants import masked
+from scp.audit.grants import grants_of, masked
 from scp.audit.ledger import Ledger
 from scp.audit.regate import regated
 from scp.audit.states import PROTECTED, as_state, shape_findings, silent
@@ -50,7 +50,7 @@ def branch_findings(subject: Subject, tree: Tree, baseline: Baseline, code: Code
     settings = baseline.config.settings.model_copy(update={"commands": commands})
     yield from regated(subject, tree, start, replace(baseline.config, settings=settings))
     yield from () if lost else _set_aside(subject, baseline, known)
-    yield from _unexplained(subject, head, baseline, subject.chain[start:])
+    yield from _unexplained(subject, head, tree, baseline, subject.chain[start:])
     yield from waiting_findings(subject, head, tree, baseline.tree, baseline.config)
     yield from _evidence_from_changed_commands(subject, baseline, subject.chain[start:], code)
 
@@ -124,12 +124,16 @@ def _adoption(first: Entry, baseline: Baseline) -> Iterator[Finding]:
     )
 
 
-def _unexplained(subject: Subject, head: Head, baseline: Baseline, new: list[Entry]) -> Iterator[Finding]:
+def _unexplained(
+    subject: Subject, head: Head, tree: Tree, baseline: Baseline, new: list[Entry]
+) -> Iterator[Finding]:
     """It compares the two states themselves, so it holds however the journal is arranged."""
     changes = [change for entry in new for change in entry.changes if change.section in PROTECTED]
     left = {(change.section, masked(change.before)) for change in changes}
     came = {(change.section, masked(change.after)) for change in changes}
-    states = list(_base_states(subject, baseline))
+    if states := list(_base_states(subject, baseline)):
+        spent_before, spent_after = _signed_only_on_base(tree, baseline, new)
+        left, came = left - spent_before, came - spent_after
     for state in states:
         # What a merge only renumbered is on both sides.
         had, has = (_protected_items(side) for side in (state, head.state))
@@ -147,6 +151,18 @@ def _unexplained(subject: Subject, head: Head, baseline: Baseline, new: list[Ent
             finding = silent(change, f"since {baseline.base.ref}, and no new entry explains it", fix)
             # A forked base has two states, and whoever joins them must choose.
             yield finding.model_copy(update={"severity": "warning"}) if len(states) > 1 else finding
+
+
+def _signed_only_on_base(tree: Tree, baseline: Baseline, new: list[Entry]) -> list[set[tuple[str, str]]]:
+    """The items before, and after. A merge may bring the base's signatures again, but they change it no more."""
+    settled, policy = settled_ids(list(baseline.known.entries.values())), baseline.config.policy
+    grants = [grant for entry in new for grant in grants_of(entry, entry.project, policy, tree.read)]
+
+    def signed(side: int, *, on_base: bool) -> set[tuple[str, str]]:
+        own = (grant for grant in grants if grant.signer and (grant.id in settled) == on_base)
+        return {(step[0], masked(step[side])) for grant in own for step in grant.steps}
+
+    return [signed(side, on_base=True) - signed(side, on_base=False) for side in (1, 2)]
 
 
 def _protected_items(state: Doc) -> set[tuple[str, str]]:

@@ -5,10 +5,28 @@ import pytest
 from scp.model.draft import Draft
 from scp.model.entry import Entry
 from scp.repo.signatures import statement
-from tests.audit.kit import approved, errors, forge, gated, needs, new_key, only, passed, swap, undone, write
+from scp.store.files import FileStore
+from tests.audit.kit import (
+    JOURNAL,
+    append,
+    approved,
+    errors,
+    forge,
+    gated,
+    needs,
+    new_key,
+    only,
+    passed,
+    rendered,
+    resealed,
+    swap,
+    undone,
+    write,
+)
 from tests.kit import add, commit_all, decision, git, journal, longer_loans, patch, remove, replace
 
 pytestmark = needs("ssh-keygen")
+WHY = {"current_text": None, "reason": "The board asked", "required_decision_id": "D3"}
 
 
 @pytest.fixture
@@ -126,6 +144,24 @@ def test_signatures_survive_a_merge_that_renumbers_and_nets_them(scp, branch, ro
         assert scp("merge").code == 0
         changed = only(passed(gated(scp, root)), "invariant_changed")
         assert changed["path"] != "/invariants/I4" and "signed by ann" in changed["message"]
+
+
+def test_a_forged_merge_cannot_bring_back_what_the_base_signed_and_undid(scp, branch, root, ann, on_main):
+    first = FileStore(root).load().entry
+    add_it = {**longer_loans(), "invariant_change_request": {"proposed_text": "Fines double", **WHY}}
+    on_main(lambda: approved(scp, branch, "--sign", ann, proposal=add_it))
+    added = FileStore(root).load().entry
+    on_main(lambda: scp("invariant", "retire", "I4", "--reason", "Unfair", "--yes"))
+    retired = FileStore(root).load().entry
+    write(root, JOURNAL, first.line + "\n")
+    rendered(root)
+    again = forge(root, draft=added.draft, id=added.id, approval=added.approval.stored())
+    rest = Draft(changes=[c for c in retired.changes if c.section == "/decisions"], records=retired.records)
+    last = forge(root, draft=rest, id=retired.id)
+    write(root, JOURNAL, first.line + "\n")
+    append(root, added, retired, again, resealed(last, parents=[again.hash, retired.hash]))
+    assert passed(scp("check", "--json")) == []
+    assert errors(gated(scp, root)) == {"silent_invariant_change"}
 
 
 def test_a_proposal_can_be_signed_by_its_own_id_after_a_merge(scp, branch, root, ann):
