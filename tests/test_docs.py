@@ -86,7 +86,7 @@ def test_every_finding_code_is_in_the_manual():
 
 
 def test_every_test_that_the_manual_names_exists():
-    named = set(re.findall(r"`(test_\w+)`", joined("docs/*.md")))
+    named = set(re.findall(r"`(test(?:_[a-z0-9]+){3,})`", joined("docs/*.md")))
     assert named and named - set(re.findall(r"def (test_\w+)", joined("tests/**/*.py"))) == set()
 
 

@@ -8,7 +8,6 @@ from scp.model.base import Frozen, Text
 class PlanningSettings(Frozen):
     min_tasks: int = Field(5, ge=1, description="The fewest tasks in a phase's plan.")
     max_tasks: int = Field(8, ge=1, description="The most open tasks in a phase's plan.")
-    tests: Text = Field("test", description="The named command that runs when a quick task closes.")
     baselines: list[Text] = Field(
         ["test", "build", "lint", "audit"],
         description="The named commands that `scp survey baselines` runs, if they are defined.",

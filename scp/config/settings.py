@@ -32,6 +32,9 @@ class Settings(Frozen):
         {},
         description="The only commands that checks and evidence can name: a shell line or an argument list.",
     )
+    test_command: Text = Field(
+        "test", description="The entry of `commands` that pause, resume and quick tasks run."
+    )
     command_timeout: float = Field(300, gt=0, description="Seconds after which a named command is stopped.")
     lock_timeout: float = Field(60, gt=0, description="Seconds that a writer waits for its turn.")
     store: Text | None = Field(None, description="A SQLite or PostgreSQL URL that holds the project.")

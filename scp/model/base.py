@@ -24,6 +24,8 @@ class Frozen(BaseModel):
 def _inside_project(path: str) -> str:
     if re.match(r"[/\\~]|[A-Za-z]:[/\\]", path) or ".." in re.split(r"[/\\]", path) or "\0" in path:
         raise ValueError("a path must be relative to the project and stay inside it")
+    if ".git" in re.split(r"[/\\]", path.lower()):
+        raise ValueError("a path must not lead into .git")
     return path
 
 

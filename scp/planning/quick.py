@@ -139,7 +139,7 @@ def _secrets(root: Path, config: Config, base: str) -> Iterator[Finding]:
 
 
 def _tests(root: Path | None, config: Config) -> Finding:
-    name = config.settings.planning.tests
+    name = config.settings.test_command
     if root is None or name not in config.settings.commands:
         return _unchecked(f'the tests (scp.toml defines no command "{name}")')
     if (run := run_named(root, config.settings, name)).problem is None:

@@ -133,6 +133,7 @@ REJECTED = {
     "a record without its reasoning": ({"new_decisions": [decision(reasoning="")]}, "schema"),
     "a date with two readings": ({"new_decisions": [decision(date="01/02/2026")]}, "schema"),
     "an artifact outside": (patch(add("/artifacts/-", "../notes.md")), "schema"),
+    "an artifact in git's own folder": (patch(add("/artifacts/-", ".git/config")), "schema"),
     "NaN": (patch(add("/extensions/x", float("nan"))), "schema"),
     "half a character": (patch(add("/risks/-", "\ud83d")), "schema"),
     "a missing item": (patch(remove("/next_actions/A2")), "patch_failed"),

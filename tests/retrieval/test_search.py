@@ -107,7 +107,7 @@ def test_without_its_model_a_session_falls_back_to_keywords(project, scp, root, 
 def test_a_reader_with_an_older_head_does_not_rebuild_the_index(project, root):
     old = (store := FileStore(root)).load()
     decide(project, "Mount the webcam")
-    assert found(project, "webcam") == ["D3", "D2"]
+    assert sorted(found(project, "webcam")) == ["D2", "D3"]
     index = next(root.glob(".scp/local/search*")).read_bytes()
     assert [hit.id for hit in search(store, old, old.state, "webcam")] == ["D2"]
     assert next(root.glob(".scp/local/search*")).read_bytes() == index

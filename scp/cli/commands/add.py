@@ -82,9 +82,14 @@ def run(args: Namespace) -> Output:
         target_date=option("target_date"),
         topics=option("topic"),
     )
+    is_like_an_id = section in s.ID_PREFIX and ID.fullmatch(args.text)
     if section in (s.DOING, s.BLOCKED) and ID.fullmatch(name := args.text.upper()):
         value = {"id": existing(current_view(workspace).state, name, "A")["id"], **fields}
     else:
-        value = {"path" if section == s.ARTIFACTS else "text": args.text, **fields} if fields else args.text
+        value = (
+            {"path" if section == s.ARTIFACTS else "text": args.text, **fields}
+            if fields or is_like_an_id
+            else args.text
+        )
     section = s.interface(args.list) if section == s.INTERFACES else section
     return send(args, workspace, "add", {"pmp_updates": [append(section, value)]})

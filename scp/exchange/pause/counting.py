@@ -16,7 +16,7 @@ class Count:
 
 
 def count_tests(root: Path, settings: Settings) -> Count:
-    name = settings.handoffs.test_command
+    name = settings.test_command
     if name not in settings.commands:
         return _not_counted(f'scp.toml defines no command "{name}"', f'Add {name} = "..." under [commands].')
     run = run_named(root, settings, name)

@@ -42,7 +42,7 @@ def resume(
     if len(found) > 1:
         message = f"This is the newest of {len(found)} pause files. Another is {found[1].file}."
         findings.append(warning("several_pause_files", message, "To resume another, name it."))
-    wanted = settings.handoffs.test_command in settings.commands or (note and note.tests_at_pause is not None)
+    wanted = settings.test_command in settings.commands or (note and note.tests_at_pause is not None)
     tests = count_tests(root, settings) if root and run_tests and wanted else Count()
     findings += tests.findings
     if waiting := workspace.store.pending(view.head):

@@ -10,7 +10,7 @@ from scp.exchange.resume_pack import layout
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
-from scp.model.text import clean_newlines, clip
+from scp.model.text import as_typed, clean_newlines, clip
 from scp.reply.item_text import item_from_text
 from scp.reply.pack_items import says_nothing
 from scp.sessions.create import Seed
@@ -37,7 +37,7 @@ _EMPTY_STATE = re.compile(
 
 def seed_from_resume_pack(text: str, name: str) -> Seed | None:
     """None if the text is no Resume Pack. One that is cut off is refused; lesser faults are warnings."""
-    text = clean_newlines(text).replace("\xa0", " ")  # As a web page gives its spaces.
+    text = as_typed(clean_newlines(text))
     if not _TITLE.search(text, 0, 4096):
         return None
     if len(text) > layout.MOST_BYTES:
