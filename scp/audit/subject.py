@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from scp.audit.chain import chain_findings
+from scp.audit.chain import chain_findings, replaced_records
 from scp.audit.ledger import Ledger
 from scp.audit.states import shape_findings
 from scp.config.load import Config, load_config
@@ -18,6 +18,8 @@ from scp.store.files import FileStore
 from scp.store.journal import JOURNAL_FILE
 from scp.store.pending_file import PENDING_FOLDER, parse_pending
 from scp.store.protocol import Head, Store
+
+_AGAIN = "Delete it, and propose the change again."
 
 
 @dataclass
@@ -81,12 +83,14 @@ def _from_files(subject: Subject, tree: Tree) -> None:
     for name in pending_names(tree):
         with subject.reading():
             proposal = parse_pending(tree.read(name) or b"", name)
+            if decision := next(replaced_records(proposal), None):
+                raise DamagedError(f"{name} holds a second record of {decision}.", fix=_AGAIN, file=name)
             if proposal.id not in settled:
                 subject.pending.append(proposal)
             elif subject.head and not history.is_settled(subject.ledger.reader, subject.head, proposal):
                 # The store looks no further back than a proposal's base, so it would apply this one.
                 message = f"{name} takes the ID of a proposal that was settled before it was written."
-                raise DamagedError(message, fix="Delete it, and propose the change again.", file=name)
+                raise DamagedError(message, fix=_AGAIN, file=name)
     subject.pending.sort(key=lambda proposal: (proposal.time, proposal.id))
 
 

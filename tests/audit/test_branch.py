@@ -107,6 +107,15 @@ def test_a_supersession_cannot_bring_a_second_record(scp, branch, root, on_main,
     assert errors(gated(scp, root)) == {"damaged"}
 
 
+def test_a_deferred_supersession_cannot_bring_a_second_record(scp, branch, root, on_main):
+    on_main(lambda: write(root, "scp.toml", 'branches = "defer"\n'))
+    name = branch.propose({"new_decisions": [decision(supersedes=["D2"])]}).pending_id
+    stored = json.loads((root / f".scp/pending/{name}.json").read_bytes())
+    stored["records"].append({**stored["records"][0], "id": "D2", "supersedes": []})
+    write(root, f".scp/pending/{name}.json", json.dumps(stored))
+    assert errors(gated(scp, root)) == {"damaged"}
+
+
 def test_a_change_in_the_journal_fails(scp, branch, root):
     swap(root, JOURNAL, "21 days", "60 days")
     assert errors(gated(scp, root)) == {"damaged", "journal_rewritten"}
