@@ -14,6 +14,7 @@ from scp.gate.rules.approval import protected_kinds
 from scp.model import sections as s
 from scp.model.canonical import Doc, state_hash
 from scp.model.change import Change
+from scp.model.decision import ADR_LABELS
 from scp.model.entry import Entry
 from scp.model.finding import Finding
 from scp.model.replay import apply
@@ -21,8 +22,10 @@ from scp.model.shape import is_well_formed
 from scp.model.text import clip
 from scp.repo.tree import Tree
 from scp.store import history
+from scp.store.protocol import Head
 
 PROTECTED_CHANGES = ("invariant_changed", "constraint_changed", "decision_superseded", "decision_updated")
+_WORDING = {*ADR_LABELS, "title", "body", "source_hash"}
 _REDO = "Take the project's files from the base again, and propose the change through `scp`."
 
 
@@ -41,7 +44,7 @@ def regated(subject: Subject, tree: Tree, start: int, config: Config) -> Iterato
         # A signature is spent with its proposal, so that an old one cannot serve twice.
         grants = grants_of(entry, entry.project, config.policy, tree.read)
         grants = [grant for grant in grants if not (config.policy.signers and grant.id in used)]
-        for finding in _judged(review, entry, grants):
+        for finding in [*_reworded(subject, Head(parent, state), entry), *_judged(review, entry, grants)]:
             message = f"v{entry.version}, by {clip(entry.author, 60)}: {finding.message}"
             yield finding.model_copy(update={"message": message, **ledger.place(entry)})
         state = after
@@ -90,6 +93,18 @@ def _review(subject: Subject, parent: Entry, entry: Entry, before: Doc, after: D
     # The entry's own account of its changes is not trusted.
     draft = entry.draft.model_copy(update={"changes": diff(before, after)})
     return Review(before, after, draft, config, facts)
+
+
+def _reworded(subject: Subject, before: Head, entry: Entry) -> Iterator[Finding]:
+    """Importing again keeps a settled decision's text. The gate sees only its summary, and no earlier record."""
+    new = {record.id: record for record in entry.records if record.source}
+    settled = [d for d in before.state["decisions"] if d["id"] in new and d["status"] != "proposed"]
+    for name, old in history.records_of(subject.ledger.reader, before, settled).items():
+        if old.model_dump(include=_WORDING) != new[name].model_dump(include=_WORDING):
+            message = f"{name} is already recorded, and its record cannot be reworded."
+            yield Finding(
+                code="silent_decision_change", path=f"{s.DECISIONS}/{name}", message=message, fix=_REDO
+            )
 
 
 def _judged(review: Review, entry: Entry, grants: list[Grant]) -> Iterator[Finding]:

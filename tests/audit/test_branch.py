@@ -28,6 +28,7 @@ from tests.audit.kit import (
 from tests.kit import LIBRARY, add, codes, commit_all, decision, edit_state, git, longer_loans, patch, replace
 
 RISK = patch(add("/risks/-", "The disk is old"))
+CARDS = "# 1. Cards\n\n## Status\n\nAccepted\n\n## Decision\n\nPrint cards.\n"
 AUTONOMOUS = 'policy = "autonomous"\n'
 
 
@@ -88,13 +89,25 @@ def test_a_new_decisions_page_cannot_pass_as_the_users_own(scp, branch, root):
 
 
 def test_a_status_changed_in_an_imported_file_fails_until_it_is_imported(scp, branch, root, on_main):
-    write(root, "adr/0001-cards.md", "# 1. Cards\n\n## Status\n\nAccepted\n\n## Decision\n\nPrint cards.\n")
+    write(root, "adr/0001-cards.md", CARDS)
     on_main(lambda: scp("import", "adr"))
     swap(root, "adr/0001-cards.md", "Accepted", "Rejected")
     assert errors(gated(scp, root)) == {"source_changed"}
     assert only(passed(gated(scp, root, base="work")), "source_changed")
     assert scp("import", "adr").code == 0
     assert only(passed(gated(scp, root)), "decision_updated")
+
+
+def test_an_import_that_moves_a_file_cannot_reword_its_record(scp, branch, root, on_main):
+    write(root, "adr/0001-cards.md", CARDS)
+    on_main(lambda: scp("import", "adr"))
+    git(root, "mv", "adr", "records")
+    assert scp("import", "records").code == 0
+    assert only(passed(scp("check", "--base", "main", "--json")), "decision_updated")
+    entry = undone(root)
+    reworded = entry.records[0].model_copy(update={"consequences": "Cards cost money."})
+    forge(root, draft=Draft(changes=entry.changes, records=[reworded]))
+    assert errors(gated(scp, root)) == {"silent_decision_change"}
 
 
 @pytest.mark.parametrize("name", ["D3", "D4"])
