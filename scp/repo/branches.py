@@ -89,7 +89,10 @@ def unstaged(root: Path, paths: Collection[str]) -> set[str]:
 
 def stage(root: Path, names: Collection[str]) -> bool:
     listed = "".join(f"{name}\0" for name in names)
-    return git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed) is not None
+    staged = git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed) is not None
+    # A file that was rewritten as it was looks changed to `git merge --abort`, which then refuses.
+    git(root, "update-index", "-q", "--unmerged", "--refresh")
+    return staged
 
 
 def lines_dropped_by_merges(root: Path, name: str) -> list[bytes]:

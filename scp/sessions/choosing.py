@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from scp.model import sections as s
 from scp.model.canonical import canonical
+from scp.model.draft import Draft
 from scp.model.finding import Finding, has_errors
 from scp.model.ids import ID
 from scp.model.proposal import Operation, Proposal
 from scp.reply.parse import Reply
 from scp.sessions.drafting import Base, Drafted, current_base, session_base
+from scp.sessions.elsewhere import origins_in_git
 from scp.sessions.gating import rebased_on
+from scp.sessions.lineage import id_at, new_ids, used_by
 from scp.sessions.shared_tickets import tickets_of
 from scp.sessions.tickets import Ticket
 from scp.sessions.view import View
@@ -27,6 +30,11 @@ def for_named_session(
     ticket = tickets_of(workspace.store).get(name)
     if base := ticket and session_base(workspace, view, ticket):
         return draft_on(base)
+    # Its agent still counts, though its base is gone.
+    stand_in = ticket and ticket.model_copy(update={"shown": {}})
+    ready = draft_on(replace(current_base(view), ticket=stand_in))
+    if ticket and (mix_up := _mix_up(workspace, view, ticket, ready.submission.draft)):
+        return with_findings(ready, mix_up)
     matters = reply.closeout is not None or any(map(_depends_on_its_base, proposal.pmp_updates))
     problem = f"The version that session {name[:40]} started from is not known here"
     finding = Finding(
@@ -38,9 +46,7 @@ def for_named_session(
         if matters
         else None,
     )
-    # Its agent still counts, though its base is gone.
-    stand_in = ticket and ticket.model_copy(update={"shown": {}})
-    return with_findings(draft_on(replace(current_base(view), ticket=stand_in)), [finding])
+    return with_findings(ready, [finding])
 
 
 def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft_on: DraftOn) -> Drafted:
@@ -55,6 +61,10 @@ def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft
         if (base := session_base(workspace, view, ticket))
     ]
     newest, *older = [draft_on(base) for base in bases] or [draft_on(current_base(view))]
+    if starts and not bases:
+        return with_findings(
+            newest, _mix_up(workspace, view, next(iter(starts.values())), newest.submission.draft)
+        )
     # A version on which the patch does not even apply is not the one that it was written for.
     rivals = [
         other for other in older if all(f.code != "patch_failed" for f in other.submission.facts.findings)
@@ -73,6 +83,19 @@ def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft
 def with_findings(drafted: Drafted, findings: list[Finding]) -> Drafted:
     facts = replace(drafted.submission.facts, findings=[*drafted.submission.facts.findings, *findings])
     return replace(drafted, submission=replace(drafted.submission, facts=facts))
+
+
+def _mix_up(workspace: Workspace, view: View, ticket: Ticket, draft: Draft) -> list[Finding]:
+    """For a session of another branch: an error if an ID in the draft named another item there."""
+    store, head, own = workspace.store, Head(view.head.entry, view.state), new_ids(draft)
+    for name, origin in used_by(
+        draft, origins_in_git(store, view.head, ticket.base) | ticket.borrowed
+    ).items():
+        if name not in own and id_at(store, head, origin) != name:
+            message = f"Session {ticket.id} started on another branch, whose {name} is not this one's."
+            fix = "Close it on that branch, merge that branch first, or start a new session here."
+            return [Finding(code="ambiguous_session", message=message, fix=fix)]
+    return []
 
 
 def _meaning(workspace: Workspace, view: View, drafted: Drafted) -> tuple[str, bool]:

@@ -8,6 +8,7 @@ from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.render.prompt import repair_prompt
 from scp.sessions.deferring import Branch, branch_of
+from scp.sessions.elsewhere import traced
 from scp.sessions.entries import accepted_fields, proposed_fields
 from scp.sessions.gating import Verdict, gate
 from scp.sessions.repeats import earlier_result
@@ -55,7 +56,7 @@ def _decide(workspace: Workspace, config: Config, recorded: Head, submission: Su
     if repeat := branch.earlier_result(submission):
         return repeat
     edited = branch if submission.replaces_hand_edit else _with_hand_edit(workspace, config, recorded, branch)
-    verdict = gate(store, config, edited.head, edited.fitted(submission))
+    verdict = gate(store, config, edited.head, edited.fitted(traced(store, recorded, submission)))
     if verdict.rejected:
         return rejection(verdict.findings, recorded.version)
     if not (verdict.draft.changes or verdict.draft.records):

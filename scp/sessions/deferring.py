@@ -10,6 +10,7 @@ from scp.model.entry import Origin, Pending
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.model.text import count
+from scp.sessions.elsewhere import traced
 from scp.sessions.entries import next_head
 from scp.sessions.gating import Verdict, gate
 from scp.sessions.lineage import Step, about, new_ids, origins, provisional, used_by
@@ -100,9 +101,8 @@ def verdicts(store: Store, config: Config, head: Head) -> list[tuple[Pending, Ve
     branch, found = overlaid(store, config, head, [proposal for proposal in waiting if proposal.deferred])
     for proposal in waiting:
         if not proposal.deferred:
-            found[proposal.id] = gate(
-                store, config, branch.head if proposal.follows else head, Submission.of(proposal)
-            )
+            submission = traced(store, head, Submission.of(proposal))
+            found[proposal.id] = gate(store, config, branch.head if proposal.follows else head, submission)
     return [(proposal, found[proposal.id]) for proposal in waiting]
 
 

@@ -91,7 +91,7 @@ def drafted(
     )
     submission = Submission(
         draft,
-        replace(route, agent=route.agent or (ticket and ticket.agent)),
+        replace(route, agent=route.agent or (ticket.agent if ticket else None)),
         base.hash,
         base.state["version"],
         facts,

@@ -122,7 +122,7 @@ def recent(past: Past, head: Head, mentioning: str) -> Iterator[Entry]:
 
 def merged_in(store: Store, head: Head, name: str) -> tuple[Head, dict[str, Origin]] | None:
     """A version of a branch that was merged lately, and the origins of the IDs that the branch had given out."""
-    starts, seen = [head.entry.hash], set()
+    starts, seen = [head.entry.hash], set[str]()
     while starts and name not in seen:
         for entry in store.walk(starts.pop(), mentioning='"via":"merge"', limit=_LOOK_BACK):
             for side in set(entry.parents[1:]) - seen:

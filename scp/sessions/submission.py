@@ -46,6 +46,8 @@ class Submission:
     replaces_hand_edit: bool = False
     borrowed: Mapping[str, Origin] = field(default_factory=dict)
     """The IDs that the draft knows from a branch, which may be other IDs at the head."""
+    written_on: str | None = None
+    """The hash of the entry that a waiting proposal was written on, which may be another branch's."""
     reserved: Collection[str] = ()
     """IDs that a renumbered item must not take, since later proposals of its branch bring them."""
     keep: Side | None = None
@@ -66,4 +68,5 @@ class Submission:
             id=proposal.id,
             author=proposal.author,
             borrowed=proposal.borrowed,
+            written_on=None if proposal.deferred else proposal.base,
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from scp.gate.diff import diff
 from scp.gate.settle import Side
-from scp.model.entry import Approval, Pending
+from scp.model.entry import Approval, Pending, Refusal
 from scp.model.finding import Finding
 from scp.model.result import Outcome, Result
 from scp.sessions.commit import record_refusal, submit
@@ -24,7 +24,8 @@ def apply_arrivals(workspace: Workspace, store: FileStore, head: Head, choices: 
     if choices.dry_run:
         return _foreseen(store, head, waiting, choices)
     held: dict[str, Outcome] = {}
-    findings, renamed = [], {}
+    findings: list[Finding] = []
+    renamed: dict[str, str] = {}
     for proposal in waiting:
         if ahead := [name for name in proposal.follows if name in held]:
             held[proposal.id] = held[ahead[0]]
@@ -46,10 +47,7 @@ def apply_arrivals(workspace: Workspace, store: FileStore, head: Head, choices: 
 
 def _apply(workspace: Workspace, project: str, proposal: Pending, choices: Choices) -> Result:
     if proposal.refusal:
-        own = {"format", "id", "time", "author", "agent", "via", "session", "usage", "refusal"}
-        fields = {name: value for name, value in proposal.stored().items() if name in own}
-        head, warnings = record_refusal(workspace, fields, has_arrived=True)
-        return Result(status="applied", version=head.version, findings=warnings)
+        return _refuse(workspace, proposal, proposal.refusal)
     submission = _arriving(proposal, proposal.approval)
     result = submit(workspace, submission)
     if result.status == "rejected" and choices.keep:
@@ -58,7 +56,21 @@ def _apply(workspace: Workspace, project: str, proposal: Pending, choices: Choic
         result = submit(workspace, submission := _arriving(proposal, approval, choices.keep))
     if result.status == "pending" and (approval := choices.approving(project, proposal.id, result.changes)):
         result = submit(workspace, _arriving(proposal, approval, submission.keep))
+    if result.status == "unchanged":
+        # Unless the journal settles it, a stacked branch could bring it back after the trunk has moved on.
+        reason = "Nothing of it was left to apply on the trunk."
+        refusal = Refusal(by=workspace.author, reason=reason, refused=proposal.draft.stored())
+        return result.model_copy(
+            update={"findings": [*result.findings, *_refuse(workspace, proposal, refusal).findings]}
+        )
     return result
+
+
+def _refuse(workspace: Workspace, proposal: Pending, refusal: Refusal) -> Result:
+    own = {"format", "id", "time", "author", "agent", "via", "session", "usage"}
+    fields = {name: value for name, value in proposal.stored().items() if name in own}
+    head, warnings = record_refusal(workspace, {**fields, "refusal": refusal.stored()}, has_arrived=True)
+    return Result(status="applied", version=head.version, findings=warnings)
 
 
 def _arriving(proposal: Pending, approval: Approval | None, keep: Side | None = None) -> Submission:
