@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from scp.audit.ledger import Ledger
-from scp.model import sections as s
-from scp.model.entry import Entry, Proposed
+from scp.gate.rules.decisions import replaced_records
+from scp.model.entry import Entry
 from scp.model.finding import Finding
 from scp.model.ids import retire
 from scp.store.history import RESTORE
@@ -31,7 +31,7 @@ def _problem(parent: Entry, entry: Entry) -> str | None:
         return "a refusal holds changes"
     if entry.version != parent.version + (entry.refusal is None):
         return f"it follows v{parent.version}"
-    if name := next(replaced_records(entry), None):
+    if name := next(replaced_records(entry.draft), None):
         return f"it holds a second record of {name}"
     removed = [change.id for change in entry.changes if change.kind == "removed" and change.id]
     owed = retire(parent.retired, removed) if removed else parent.retired
@@ -41,16 +41,3 @@ def _problem(parent: Entry, entry: Entry) -> str | None:
         if retire({**entry.retired, **both}, []) != retire(entry.retired, []):
             return "it frees an ID that was used"
     return None
-
-
-def replaced_records(proposal: Proposed) -> Iterator[str]:
-    """Readers take a decision's newest record, and only an imported decision may have more than one."""
-    recorded = {
-        change.key
-        for change in proposal.changes
-        if change.section == s.DECISIONS and isinstance(change.before, dict) and "source" not in change.before
-    }
-    for record in proposal.records:
-        if record.id in recorded:
-            yield record.id
-        recorded.add(record.id)

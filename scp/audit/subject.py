@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from scp.audit.chain import chain_findings, replaced_records
+from scp.audit.chain import chain_findings
 from scp.audit.ledger import Ledger
 from scp.audit.states import shape_findings
 from scp.config.load import Config, load_config
 from scp.errors import DamagedError, InputError, StoreError
+from scp.gate.rules.decisions import replaced_records
 from scp.model.entry import Entry, Pending
 from scp.model.finding import Finding, from_error
 from scp.repo.tree import Tree
@@ -83,7 +84,7 @@ def _from_files(subject: Subject, tree: Tree) -> None:
     for name in pending_names(tree):
         with subject.reading():
             proposal = parse_pending(tree.read(name) or b"", name)
-            if decision := next(replaced_records(proposal), None):
+            if decision := next(replaced_records(proposal.draft), None):
                 raise DamagedError(f"{name} holds a second record of {decision}.", fix=_AGAIN, file=name)
             if proposal.id not in settled:
                 subject.pending.append(proposal)

@@ -398,3 +398,44 @@ def test_one_patch_can_plan_an_action_start_it_and_append_to_its_missing_lists(p
 def test_the_largest_id_does_not_stop_new_ones(project):
     result = project.propose({"new_decisions": [decision(id="D999999999"), decision("B")]})
     assert [change.key for change in result.changes] == ["D999999999", "D3"]
+
+
+def test_a_request_may_name_its_invariant_by_its_text_alone(project):
+    assert project.propose(longer_loans(invariant_id=None)).changes[0].key == "I3"
+    unknown = longer_loans(invariant_id=None, current_text="No such rule")
+    assert codes(project.propose(unknown)) == ["invariant_request_mismatch"]
+
+
+def test_engine_keys_can_be_read_and_never_written(project):
+    reads = patch({"op": "test", "path": "/version", "value": 5}, move("/name", "/extensions/name", "copy"))
+    assert project.propose(reads).status == "applied"
+    assert codes(project.propose(patch(remove("/version")))) == ["schema"]
+
+
+def test_a_run_check_must_name_a_defined_command(project):
+    assert codes(project.propose(longer_loans(proposed_checks=[{"run": "lint"}]))) == ["unknown_reference"]
+
+
+def test_a_policy_that_asks_for_no_decision_still_shows_the_change(project, root):
+    assert codes(project.propose(patch(add("/scope/in/-", "Fines"))), "info") == []
+    (root / "scp.toml").write_text('policy.rules.silent_constraint_change = "off"')
+    result = project.propose(patch(add("/scope/in/-", "Fines")))
+    assert (result.status, codes(result, "info")) == ("applied", ["constraint_changed"])
+
+
+def test_a_finding_hides_the_credential_and_keeps_the_rest(project):
+    text = f"Use {KEYS[0]} or postgresql://app:" + "t7Gq9zLm2@db/app"
+    finding = project.propose(patch(replace("/invariants/I1/text", text))).findings[0]
+    assert finding.after == "Use [redacted] or postgresql://app:[redacted]@db/app"
+
+
+def test_one_proposal_may_bring_a_decision_and_its_successor(project):
+    both = {"new_decisions": [decision(id="D3"), decision("Better", id="D4", supersedes="D3")]}
+    assert project.propose(both).status == "applied"
+    assert [item.status for item in project.state.decisions[2:]] == ["superseded", "accepted"]
+
+
+def test_a_new_decision_alone_waits_under_no_policy(root):
+    project = Project.init(root, LIBRARY, policy="strict")
+    assert project.propose({"new_decisions": [decision(status="proposed")]}).status == "applied"
+    assert project.propose({"new_decisions": [decision("Agreed", supersedes="D3")]}).status == "applied"

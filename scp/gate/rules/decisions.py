@@ -8,8 +8,11 @@ from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.change import Change
 from scp.model.decision import ADR_LABELS
+from scp.model.draft import Draft
 from scp.model.finding import Finding
 from scp.render.lines import item_line
+
+_FOLLOW_THE_FILE = {"status", "superseded_by", "supersedes", "source"}
 
 
 def decisions_are_append_only(review: Review) -> Iterator[Finding]:
@@ -48,10 +51,12 @@ def decisions_are_append_only(review: Review) -> Iterator[Finding]:
 def new_records_are_whole(review: Review) -> Iterator[Finding]:
     """A record has its ADR-lite fields, belongs to a change, and supersedes only what is still current."""
     changed = {change.key for change in review.under(s.DECISIONS)}
+    replaced = set(replaced_records(review.draft))
     refused = {finding.path for finding in review.facts.findings}
     for record in review.draft.records:
         path = f"{s.DECISIONS}/{record.id}"
-        if record.id not in changed and path not in refused and not _may_be_reworded(review, record.id):
+        is_stray = record.id not in changed and not _may_be_reworded(review, record.id)
+        if (is_stray or record.id in replaced) and path not in refused:
             message = f"{record.id} already has a record, which cannot be replaced."
             yield Finding(code="silent_decision_change", path=path, message=message, fix="Supersede it.")
         if record.source:
@@ -67,6 +72,19 @@ def new_records_are_whole(review: Review) -> Iterator[Finding]:
                     message=f"{name} is already superseded by {successor}, so {record.id} cannot supersede it.",
                     fix=f'Use "supersedes": ["{successor}"].',
                 )
+
+
+def replaced_records(draft: Draft) -> Iterator[str]:
+    """Readers take a decision's newest record, and only an imported decision may have more than one."""
+    recorded = {
+        change.key
+        for change in draft.changes
+        if change.section == s.DECISIONS and isinstance(change.before, dict) and "source" not in change.before
+    }
+    for record in draft.records:
+        if record.id in recorded:
+            yield record.id
+        recorded.add(record.id)
 
 
 def _is_as_recorded(review: Review, decision: Doc) -> bool:
@@ -104,12 +122,7 @@ def _is_imported_again(review: Review, change: Change) -> bool:
     differing = {
         key for key in {**change.before, **change.after} if change.before.get(key) != change.after.get(key)
     }
-    return change.before["status"] == "proposed" or differing <= {
-        "status",
-        "superseded_by",
-        "supersedes",
-        "source",
-    }
+    return change.before["status"] == "proposed" or differing <= _FOLLOW_THE_FILE
 
 
 def _may_be_reworded(review: Review, name: str) -> bool:
