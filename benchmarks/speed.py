@@ -47,7 +47,9 @@ def our_jobs(root: Path, size: int) -> list[Job]:
 def hook_job(root: Path) -> Job:
     call = {"tool_name": "Edit", "tool_input": {"file_path": str(root / "project_state.json")}}
     payload = json.dumps({"hook_event_name": "PreToolUse", "session_id": "1", "cwd": str(root), **call})
-    return Job("pre-tool hook", root, lambda _: [SCP, "hook", "claude"], lambda _: payload, expected="deny")
+    return Job(
+        "pre-tool hook", root, lambda _: [SCP, "hook", "claude", "tool"], lambda _: payload, expected="deny"
+    )
 
 
 def timed(job: Job, number: int) -> tuple[float, float]:

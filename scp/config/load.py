@@ -103,6 +103,9 @@ def _toml(text: str, name: str) -> Doc:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
+        if re.search(r"^<{7} ", text, re.MULTILINE):
+            fix = "Settle that conflict by hand, then run `scp merge`."
+            raise _bad(name, "it has a git conflict", _line_of("<" * 7, text), fix) from None
         raise _bad(name, f"it is not valid TOML: {error}", int(line[1]) if line else None) from None
     refuse_newer(table, name)
     return table
@@ -135,7 +138,7 @@ def _schema(text: str, name: str) -> Doc:
 
 
 def _line_of(key: str, text: str) -> int | None:
-    match = re.search(rf"^[ \t\[\"]*{re.escape(key)}\b", text, re.MULTILINE)
+    match = re.search(rf"^[ \t\[\"]*{re.escape(key)}(?!\w)", text, re.MULTILINE)
     return text.count("\n", 0, match.start()) + 1 if match else None
 
 

@@ -61,6 +61,7 @@ def test_a_policy_file_extends_a_shipped_one():
         ('[paths]\npack = "/etc/pack.md"', "stay inside"),
         ('[policy.rules]\nsilent_invariant_change = "off"', "no policy can adjust silent_invariant_change"),
         ('[policy.rules]\nschema = "warn"', "no policy can adjust schema"),
+        ("\n<<<<<<< HEAD\n=======\n>>>>>>> other\n", "line 2: it has a git conflict"),
         ("format = 2", "format 2"),
     ],
 )
