@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from scp.exchange.adr.dates import Written, dates_in
 from scp.exchange.adr.digest import text_hash
 from scp.exchange.adr.fields import PROSE, STANDING, Field, fields_of, heading_name, labelled, top_length
-from scp.exchange.adr.links import Links, links_of
+from scp.exchange.adr.links import Links, is_a_notice, links_of
 from scp.exchange.adr.status import lists_choices, statements, status_in, unread_step
-from scp.exchange.adr.titles import Name, file_name_says, heading_says
+from scp.exchange.adr.titles import Name, file_name_says, folder_says, heading_says
 from scp.exchange.adr.vocabulary import STATUS_WORD
 from scp.exchange.outline import Block, Outline, plain, words
 from scp.model.canonical import Doc
@@ -50,10 +50,15 @@ def read_record(document: Outline, source: str, body: str, *, shares_file: bool 
     own = [part for part in fields if part.is_own]
     named = Name("") if shares_file else file_name_says(source)
     heading, said = _heading(document, own, named.number)
-    links = links_of(document.blocks, fields)
+    links = links_of(document, fields)
     stated = [part.values for part in own if part.name == "status" and part.values]
     status, unclear = _status([*stated, *([[said.status]] if said.status else [])], links)
     dates, unread = _dates(document, own, said.date or named.date)
+    # A folder's name must not make a record of a note that lies in it.
+    if not shares_file and (named.number or named.date or any(part.name == "decision" for part in fields)):
+        folder = folder_says(source)
+        status = status or status_in([folder.status or ""])
+        dates = dates or ([folder.date] if folder.date and named.number is None else [])
     parts = _parts(document, fields)
     decided = plain(parts.get("decision", "").partition("\n\n")[0])
     # ADR-lite has no title but its decision.
@@ -91,6 +96,11 @@ def _heading(document: Outline, own: list[Field], file_number: int | None) -> tu
     headings = [b for b in top if b.kind == "heading" and not heading_name(b) and not _is_a_fact(b.text)]
     opening = [b for b in top[:2] if b.kind == "paragraph" and heading_says(_first_line(b)).is_marked]
     read = [(b, heading_says(_first_line(b), file_number)) for b in headings or opening]
+    is_above_a_heading = [block.kind for block in document.blocks[:2]] == ["paragraph", "heading"]
+    if not read and is_above_a_heading and top[0].end - top[0].start == 1:
+        # "7. Queue the letters" with no mark of a heading parses as a list.
+        first = heading_says(plain(document.lines[top[0].start]), file_number)
+        read = [(top[0], first)] if file_number is not None and first.number == file_number else []
     marked = (
         pair for pair in read if pair[1].is_marked or (pair[1].number is not None and pair[0].level == 1)
     )
@@ -126,7 +136,7 @@ def _is_a_fact(heading: str) -> bool:
     if any(label and label[0] == "date" and not re.search(r"\d", label[1]) for label in found):
         return False
     is_a_field = any(label and label[0] in (*STANDING, "about") for label in found)
-    return is_a_field or bool(STATUS_WORD.fullmatch(words(heading)))
+    return is_a_field or is_a_notice(heading) or bool(STATUS_WORD.fullmatch(words(heading)))
 
 
 def _status(stated: list[list[str]], links: Links) -> tuple[DecisionStatus | None, str | None]:
@@ -138,7 +148,7 @@ def _status(stated: list[list[str]], links: Links) -> tuple[DecisionStatus | Non
         bare = [[value for values in bare for value in values]] if bare else []
     found = list(dict.fromkeys(filter(None, map(status_in, bare or stated))))
     if links.notice == "superseded" or (links.notice and found in ([], ["accepted"])):
-        return "superseded" if links.notice == "superseded" else "deprecated", None
+        return links.notice, None
     if len(found) > 1:
         return "superseded" if "superseded" in found else found[0], " and ".join(found)
     if found or not stated or links.predecessors:

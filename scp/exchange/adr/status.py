@@ -118,6 +118,8 @@ def _overtakes(status: DecisionStatus, earlier: DecisionStatus, before: str, aft
 def _is_a_step(line: str) -> bool:
     """Whether a further line is an entry of a history, and neither prose nor a blank to fill in."""
     rest = words(without_dates(line))
+    if re.search(r"(?i)\bby (?:…|ADR)", line):
+        rest = re.sub(r"^(?:this|it) (?:is|was|has(?: since)? been) (?:now )?", "", rest)
     if any(dates_in(line)):
         return bool(STATUS_WORD.match(rest)) or len(rest.split()) <= 4
     if not (match := STATUS_WORD.match(rest)) or re.search(

@@ -10,7 +10,9 @@ from scp.exchange.adr.vocabulary import STATUS_WORD
 FOLDER_PAGES = ("readme", "index", "_index")
 
 _NUMBERED_NAME = re.compile(
-    r"((?:[a-z]{1,12}[-_ ]){0,3}?(?:adr|d)?)(\d{1,6})(?:[a-z]|(?:[vr]\d{1,3}){1,2})?(?:[-_. ]+(.*)|$)", re.I
+    r"((?:[a-z]{1,12}[-_ ]){0,3}?(?:adr|d)?|(?:[a-z]{1,12}-){1,2}adr-(?:[a-z]{1,12}-){1,3}(?=0))"
+    r"(\d{1,6})(?:[a-z]|(?:[vr]\d{1,3}){1,2})?(?:[-_. ]+(.*)|$)",
+    re.I,
 )
 _KIND = (
     r"(?:(?:lightweight |any )?(?:architectur(?:e|al) |design |technical )?decision(?: records?| log)?(?: \(ADR\))?"
@@ -27,6 +29,9 @@ _NUMBER = re.compile(
 )
 _STATUS_MARK = re.compile(
     r"^[\[(]([^\[\]()]{3,60})[\])]:?\s*|\s[\[(]([^\[\]()]{3,60})[\])]$|^([A-Z]{5,10}):\s"
+)
+_STATUS_FOLDER = re.compile(
+    r"(?i)[\W\d_]*(super[sc]eded|deprecated|obsolete|rejected|withdrawn|proposed|draft)s?"
 )
 
 
@@ -60,6 +65,16 @@ def file_name_says(path: str) -> Name:
     if match and (not match[1] or is_marked or match[2][0] == "0" or match[1].isupper()):
         return Name(_spaced(match[3] or "") or stem, int(match[2]), is_marked=is_marked)
     return Name(_spaced(re.sub(r"(?i)^adr[-_ ]", "", stem)), is_marked=is_marked)
+
+
+def folder_says(path: str) -> Name:
+    """Some teams file records by status, or keep several in a dated folder among the other records."""
+    file = PurePosixPath(path)
+    folder = file.parent.parent if file.stem.lower() in FOLDER_PAGES else file.parent
+    status = _STATUS_FOLDER.fullmatch(folder.name)
+    is_among_records = re.search(r"(?i)\badrs?\b|decision", folder.parent.name)
+    day = file_name_says(folder.name).date if is_among_records else None
+    return Name("", date=day, status=status[1] if status else None)
 
 
 def heading_says(heading: str, file_number: int | None = None) -> Name:
