@@ -9,9 +9,8 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from scp.exchange.importing import import_path
-
 from scp import Project
+from scp.exchange.importing import import_path
 from scp.retrieval.search import search
 from scp.sessions.submission import Route
 from scp.sessions.workspace import Workspace

@@ -40,13 +40,17 @@ def read_input(name: str, limit: int) -> bytes:
 
 def item_id(text: str) -> str:
     if not ID.fullmatch(name := text.strip().upper()):
-        raise UsageError(f"{without_passwords(text)[:40]} is not an ID.", fix="IDs look like D14, I3, A9, R1 or Q1.")
+        raise UsageError(
+            f"{without_passwords(text)[:40]} is not an ID.", fix="IDs look like D14, I3, A9, R1 or Q1."
+        )
     return name
 
 
 def version_number(text: str) -> int:
     if not (digits := text.lower().removeprefix("v")).isdecimal() or len(digits) > 12:
-        raise UsageError(f"{without_passwords(text)[:40]} is not a version.", fix="Give a number, such as 13 or v13.")
+        raise UsageError(
+            f"{without_passwords(text)[:40]} is not a version.", fix="Give a number, such as 13 or v13."
+        )
     return int(digits)
 
 
