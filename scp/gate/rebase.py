@@ -222,7 +222,7 @@ def _merged(base: Any, ours: Any, theirs: Any, keep: Side | None, *, by_field: b
             raise _ClashError
         return ours if keep == "branch" else theirs
     base = base if isinstance(base, dict) else {}
-    fields = {}
+    fields: Doc = {}
     for key in {**theirs, **ours}:
         was, mine, other = (side.get(key, _ABSENT) for side in (base, ours, theirs))
         if key in ("evidence", "verified") and isinstance(mine, list) and isinstance(other, list):
