@@ -439,3 +439,26 @@ def test_a_new_decision_alone_waits_under_no_policy(root):
     project = Project.init(root, LIBRARY, policy="strict")
     assert project.propose({"new_decisions": [decision(status="proposed")]}).status == "applied"
     assert project.propose({"new_decisions": [decision("Agreed", supersedes="D3")]}).status == "applied"
+
+
+def test_a_request_keeps_the_checks_that_it_does_not_mention(project):
+    project.approve(project.propose(longer_loans(proposed_checks=[FORBID])).pending_id)
+    again = longer_loans(
+        current_text="A loan lasts 28 days", proposed_text="A month", required_decision_id="D4"
+    )
+    again["new_decisions"] = [decision("Lend for a month", id="D4")]
+    for operations in ([], [replace("/invariants/I3/text", "A month")]):
+        result = project.propose(patch(*operations, **again), dry_run=True)
+        assert (result.status, result.changes[0].after["checks"]) == ("pending", [FORBID])
+
+
+def test_a_decision_that_is_only_proposed_supersedes_nothing(project):
+    assert (
+        project.propose({"new_decisions": [decision(status="proposed", supersedes="D1")]}).status == "applied"
+    )
+    assert project.state.decisions[0].status == "accepted"
+
+
+def test_an_assigned_id_avoids_those_that_the_proposal_names(project):
+    result = project.propose({"new_decisions": [decision("First"), decision("Second", id="D3")]})
+    assert [change.key for change in result.changes] == ["D4", "D3"]
