@@ -462,3 +462,31 @@ def test_a_decision_that_is_only_proposed_supersedes_nothing(project):
 def test_an_assigned_id_avoids_those_that_the_proposal_names(project):
     result = project.propose({"new_decisions": [decision("First"), decision("Second", id="D3")]})
     assert [change.key for change in result.changes] == ["D4", "D3"]
+
+
+def test_a_check_that_was_added_meanwhile_must_still_pass(project, root):
+    (root / "scp.toml").write_text('commands.tests = "exit 0"')
+    session = project.start()
+    project.propose(patch(add("/next_actions/A3/check", "tests")))
+    finish = patch(add("/status/done/-", "A3"))
+    assert codes(session.close(reply(finish))) == ["false_evidence"]
+    assert project.propose(finish).findings == []
+
+
+def test_dropping_an_actions_check_or_a_blocked_action_is_pointed_out(project, root):
+    (root / "scp.toml").write_text('commands.tests = "exit 1"')
+    project.propose(patch(add("/next_actions/A3/check", "tests"), add("/status/blocked/-", "A2")))
+    (root / "scp.toml").unlink()
+    assert project.propose(patch(replace("/next_actions/A3/text", "Renew"))).findings == []
+    result = project.propose(patch(remove("/next_actions/A3/check"), remove("/status/blocked/A2")))
+    assert codes(result, "warning") == ["check_changed", "action_dropped"]
+
+
+def test_a_mention_may_name_what_exists_or_once_did(project):
+    project.propose(patch(add("/risks/-", "Damp"), add("/risks/-", "Mice")))
+    project.propose(patch(remove("/risks/R1")))
+    said = decision(context="R1, R2, D1 and I2 led to D8.")
+    result = project.propose(patch(remove("/risks/R2"), new_decisions=[said]))
+    assert [(finding.code, "D8" in finding.message) for finding in result.findings] == [
+        ("unknown_mention", True)
+    ]
