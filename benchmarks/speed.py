@@ -72,7 +72,7 @@ def timed(job: Job, number: int) -> tuple[float, float]:
         output = printed.read().decode()
     if process.returncode or job.expected not in output:
         sys.exit(f"{job.name} failed:\n{output[-2000:]}")
-    return seconds, usage.ru_maxrss / 1024
+    return seconds, usage.ru_maxrss // 1024
 
 
 def project_copy(kept: Path, size: int, target: Path) -> Path:
@@ -124,10 +124,14 @@ def main() -> None:
     # The first round fills caches and indexes, and is shown apart.
     first, *rounds = rounds
     floor = median(figures["floor"][0] for figures in rounds)
+    # A child's peak starts from this process's own, so one that is no higher says nothing.
+    least = max(figures["floor"][1] for figures in [first, *rounds])
     print(f"{'':28}{'ms':>8}{'× floor':>9}{'peak MB':>9}{'first run, ms':>15}")
     for name in first:
         seconds, peak = median(r[name][0] for r in rounds), max(r[name][1] for r in [first, *rounds])
-        print(f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{peak:9.0f}{first[name][0] * 1000:15.0f}")
+        print(
+            f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{peak if peak > least else '':>9}{first[name][0] * 1000:15.0f}"
+        )
 
 
 if __name__ == "__main__":

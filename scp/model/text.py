@@ -49,6 +49,8 @@ def as_typed(line: str) -> str:
 
 def visible(text: str) -> str:
     """Spell out the characters that a terminal or an editor would act on."""
+    if text.isprintable():
+        return text
     return _HIDDEN.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import quote
 
@@ -18,6 +19,8 @@ from scp.store.protocol import Head, Store
 
 Page = tuple[str, str]
 """A project-relative path and its Markdown."""
+
+_SECTIONS: dict[str, str] = {}
 
 
 def all_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
@@ -53,7 +56,16 @@ def _front_pages(store: Store, head: Head, paths: Paths) -> Iterator[Page]:
     yield paths.pack, pack_page(head.state, lambda decision: _linked(decision, paths, paths.pack))
     newest = _newest(store, head)
     older = _link(archive_folder(paths), paths.changelog) if newest[-1].parents else None
-    yield paths.changelog, changelog_page("Changelog", map(changelog_section, newest), older)
+    yield paths.changelog, changelog_page("Changelog", map(_section, newest), older)
+
+
+def _section(entry: Entry) -> str:
+    """A long-lived process renders the same 50 entries at each close, and an entry never changes."""
+    if (text := _SECTIONS.get(entry.hash)) is None:
+        if len(_SECTIONS) > 20 * PAGE_VERSIONS:
+            _SECTIONS.clear()
+        text = _SECTIONS[entry.hash] = changelog_section(entry)
+    return text
 
 
 def _newest(store: Store, head: Head) -> list[Entry]:
@@ -91,4 +103,12 @@ def _home(decision: Doc, paths: Paths) -> str:
 
 
 def _link(target: str, page: str) -> str:
-    return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(page)}"))
+    folder, name = posixpath.split(target)
+    return _way(folder, posixpath.dirname(page)) + quote(name)
+
+
+@lru_cache(maxsize=64)
+def _way(folder: str, start: str) -> str:
+    """The start of a link from one folder into another. A page has a hundred links that share it."""
+    way = posixpath.relpath(f"/{folder}", f"/{start}")
+    return "" if way == "." else quote(way) + "/"
