@@ -3,13 +3,10 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEV_READY := .venv/.dev-ready
 
-.PHONY: demo install test test-deep test-hosts lint reference pins bench fuzz
+.PHONY: demo test test-deep test-hosts lint reference pins bench fuzz
 
 demo: $(READY)
 	@$(BIN)/scp-continuity demo
-
-install: $(READY)
-	@echo 'Installed. In this shell, run: . $(CURDIR)/$(BIN)/activate'
 
 test: $(DEV_READY)
 	$(BIN)/pytest -n auto -q $(ARGS)
