@@ -490,3 +490,31 @@ def test_a_mention_may_name_what_exists_or_once_did(project):
     assert [(finding.code, "D8" in finding.message) for finding in result.findings] == [
         ("unknown_mention", True)
     ]
+
+
+def test_the_users_schema_checks_formats_and_stays_in_its_own_file(project, root):
+    (root / "scp.toml").write_text('[policy]\nextensions_schema = "own.json"\n')
+    (root / "own.json").write_text(
+        '{"properties": {"opened": {"format": "date"}, "far": {"$ref": "other.json"}}}'
+    )
+    for name in ("opened", "far"):
+        assert codes(project.propose(patch(add(f"/extensions/{name}", "soon")))) == ["schema"]
+
+
+def test_a_long_objective_is_over_budget_and_only_growth_is_blamed(project):
+    def set_to(words):
+        update = replace("/objective", "Lend " * words)
+        return project.propose(patch(update, new_decisions=[decision(affects="/objective")]))
+
+    assert [codes(set_to(words), "warning") for words in (1200, 1100)] == [["over_budget"], []]
+
+
+def test_a_first_state_may_lack_a_criterion(scp, root):
+    (root / "first.json").write_text('{"next_actions": ["Tidy up"]}')
+    ran = scp("init", "--from", "first.json", "--json")
+    assert (ran.code, codes(ran.json, "warning")) == (0, ["missing_done_when"])
+
+
+def test_a_secret_is_found_in_the_key_of_a_first_states_extension(root):
+    with pytest.raises(ScpError, match="secret"):
+        Project.init(root, {"extensions": {KEYS[0]: True}})
