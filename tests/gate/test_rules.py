@@ -518,3 +518,20 @@ def test_a_first_state_may_lack_a_criterion(scp, root):
 def test_a_secret_is_found_in_the_key_of_a_first_states_extension(root):
     with pytest.raises(ScpError, match="secret"):
         Project.init(root, {"extensions": {KEYS[0]: True}})
+
+
+def test_every_protected_change_is_shown_though_errors_are_capped(project):
+    additions = [add("/scope/out/-", f"Thing {n}") for n in range(60)]
+    assert codes(project.propose(patch(*additions))) == ["silent_constraint_change"] * 50
+    result = project.propose(patch(*additions, new_decisions=[decision(affects="/scope/out")]))
+    assert codes(result, "info") == ["constraint_changed"] * 60
+
+
+def test_a_request_does_not_excuse_a_dangling_reference(project):
+    dangling = patch(add("/next_actions/A3/depends_on", ["A9"]), **longer_loans())
+    assert codes(project.propose(dangling)) == ["unknown_reference"]
+
+
+def test_a_malformed_decision_is_not_also_reported_as_missing(project):
+    proposal = {**longer_loans(), "new_decisions": [decision(id="D3", context="")]}
+    assert codes(project.propose(proposal)) == ["schema"]
