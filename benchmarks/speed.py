@@ -129,9 +129,8 @@ def main() -> None:
     print(f"{'':28}{'ms':>8}{'× floor':>9}{'peak MB':>9}{'first run, ms':>15}")
     for name in first:
         seconds, peak = median(r[name][0] for r in rounds), max(r[name][1] for r in [first, *rounds])
-        print(
-            f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{peak if peak > least else '':>9}{first[name][0] * 1000:15.0f}"
-        )
+        memory, cold = peak if peak > least else "", first[name][0] * 1000
+        print(f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{memory:>9}{cold:15.0f}")
 
 
 if __name__ == "__main__":
