@@ -66,3 +66,12 @@ def test_it_copies_out_as_the_same_journal(thawed, scp, tmp_path):
     assert scp("store", "copy", tmp_path / "copy", *thawed.options).code == 0
     for name in (".scp/journal.jsonl", "project_state.json"):
         assert (tmp_path / "copy" / name).read_bytes() == (FROZEN / "project" / name).read_bytes()
+
+
+def test_its_savepoint_and_its_pause_file_open(scp, root):
+    shutil.copytree(FROZEN / "project", root, dirs_exist_ok=True)
+    assert scp("add", "risk", "Damp").code == 0
+    restoring = scp("savepoint", "restore", FROZEN / "savepoint.md", "--agent", "builder")
+    assert restoring.code == 0 and "Damp" in restoring.out
+    resuming = scp("session", "resume", FROZEN / "paused.md", "--no-tests")
+    assert resuming.code == 0 and "Write the renewal test" in resuming.out
