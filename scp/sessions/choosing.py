@@ -69,7 +69,10 @@ def for_open_sessions(workspace: Workspace, view: View, agent: str | None, draft
     rivals = [
         other for other in older if all(f.code != "patch_failed" for f in other.submission.facts.findings)
     ]
-    if all(_meaning(workspace, view, other) == _meaning(workspace, view, newest) for other in rivals):
+    if not rivals:
+        return newest
+    meaning = _meaning(workspace, view, newest)
+    if all(_meaning(workspace, view, other) == meaning for other in rivals):
         return newest
     listed = ", ".join(f"{base.ticket.id} (v{base.ticket.version})" for base in bases if base.ticket)
     finding = Finding(

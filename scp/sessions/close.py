@@ -49,11 +49,8 @@ def close_reply(
 ) -> Result:
     """With `against`, a reply that names no session is for that view, and not for an open session."""
     view = against or current_view(workspace)
-    if (
-        problems := [reply.problem]
-        if reply.problem
-        else storable(reply.closeout, "The closeout", PROPOSAL_BYTES)
-    ):
+    problems = [reply.problem] if reply.problem else storable(reply.closeout, "The closeout", PROPOSAL_BYTES)
+    if problems:
         result = rejection(weighed(problems, view.config.policy), view.head.version)
         return result.model_copy(update={"work_output": reply.work_output, "dry_run": route.dry_run})
     intake = take_in(reply.proposal) if reply.closeout is None else Intake(Proposal(), [])
