@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from scp.model.entry import Entry
-from scp.store.journal import PADDING, damaged_line, is_json, links_of
+from scp.store.journal import PADDING, damaged_line, is_json, links_of, tips_of
 
 _MARKER = re.compile(rb"(?:<{7}|>{7}|={7}|\|{7})(?: |$)")
 
@@ -60,8 +60,7 @@ class Graph:
             del self.parents[name], self.projects[name], self._lines[name]
 
     def tips(self) -> list[str]:
-        followed = {parent for parents in self.parents.values() for parent in parents}
-        return [name for name in self.parents if name not in followed]
+        return tips_of(self.parents)
 
     def missing(self) -> list[str]:
         """The entries that others follow and that the journal lacks."""

@@ -34,12 +34,17 @@ class Survey:
 
     @property
     def tips(self) -> list[str]:
-        followed = {parent for parents in self.parents.values() for parent in parents}
-        return [name for name in self.parents if name not in followed]
+        return tips_of(self.parents)
 
     @property
     def orphans(self) -> list[str]:
         return [name for name, parents in self.parents.items() if parents and parents[0] not in self.parents]
+
+
+def tips_of(parents: dict[str, list[str]]) -> list[str]:
+    """The entries that no other follows."""
+    followed = {parent for own in parents.values() for parent in own}
+    return [name for name in parents if name not in followed]
 
 
 def needs_merge(problem: str, file: str, line: int | None = None) -> DamagedError:
