@@ -16,7 +16,3 @@ def open_actions(state: Doc) -> list[Doc]:
     first = ready(state)
     listed = set(map(id, first))
     return [*first, *(item for item in s.items(state, s.NEXT) if id(item) not in listed)]
-
-
-def in_force(state: Doc) -> list[Doc]:
-    return [decision for decision in state["decisions"] if decision["status"] == "accepted"]

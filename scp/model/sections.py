@@ -82,6 +82,10 @@ def with_items(state: Doc, section: str, new: list[Any]) -> Doc:
     return {**state, first: group}
 
 
+def in_force(state: Doc) -> list[Doc]:
+    return [decision for decision in state["decisions"] if decision["status"] == "accepted"]
+
+
 def key_of(item: Any) -> str:
     """An item's ID or, where it has none, its text."""
     return item if isinstance(item, str) else item.get("id") or text_of(item)

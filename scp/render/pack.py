@@ -16,13 +16,9 @@ PAGE_ITEMS = 100
 STABLE_SECTIONS = range(1, 5)
 
 
-def current_decisions(state: Doc) -> list[Doc]:
-    return [decision for decision in state["decisions"] if decision["status"] == "accepted"]
-
-
 def candidates(state: Doc, section: str) -> list[Any]:
     """What a pack with no budget would show."""
-    return current_decisions(state) if section == s.DECISIONS else s.items(state, section)
+    return s.in_force(state) if section == s.DECISIONS else s.items(state, section)
 
 
 def title(state: Doc) -> str:

@@ -31,7 +31,7 @@ def revert(workspace: Workspace, version: int, route: Route, reason: str | None 
     inverse = [change.inverse() for change in entry.changes if change.section != s.DECISIONS]
     undoing = Submission(Draft(changes=inverse, notes=[f"Reverts v{version}."]), route)
     rebased = rebased_on(store, head, undoing)
-    in_force = {d["id"]: d for d in head.state["decisions"] if d["status"] == "accepted"}
+    in_force = {decision["id"] for decision in s.in_force(head.state)}
     withdrawn = [
         c.key for c in entry.changes if c.section == s.DECISIONS and c.kind == "added" and c.key in in_force
     ]

@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scp import Project
-from scp.exchange.agenda import in_force
 from scp.exchange.savepoints.choosing import choose
 from scp.exchange.savepoints.folders import Folders
 from scp.exchange.savepoints.previews import commit, preview
 from scp.exchange.savepoints.saving import save
 from scp.model import sections as s
+from scp.model.sections import in_force
 from scp.sessions.workspace import Workspace
 from scp.store.files import FileStore
 from tests.kit import add, decision, patch, remove, replace, stored_state

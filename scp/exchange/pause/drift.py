@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from scp.errors import StoreError
-from scp.exchange.agenda import in_force, ready
+from scp.exchange.agenda import ready
 from scp.exchange.pause.note import Note
 from scp.exchange.pause.routing import next_step
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.ids import ID
+from scp.model.sections import in_force
 from scp.model.text import one_line
 from scp.render.lines import item_line
 from scp.store.disk import read_file

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from scp.errors import InputError, ScpError
-from scp.exchange.agenda import in_force, open_actions, ready
+from scp.exchange.agenda import open_actions, ready
 from scp.exchange.outgoing import RefusedError, secret_warnings, working_tree
 from scp.exchange.pause.counting import Count, count_tests
 from scp.exchange.pause.note import MOST_BYTES, PAUSE_FILE, Note
@@ -22,6 +22,7 @@ from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
 from scp.model.limits import FORMAT
+from scp.model.sections import in_force
 from scp.model.text import clip, one_line
 from scp.render.lines import item_line
 from scp.repo.git import git

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scp.errors import DamagedError, InputError
-from scp.exchange.agenda import in_force, open_actions, ready
+from scp.exchange.agenda import open_actions, ready
 from scp.exchange.pause.briefing import Resumed
 from scp.exchange.pause.counting import Count, count_tests
 from scp.exchange.pause.drift import brought_up_to_date, count_drift, warning
@@ -14,6 +14,7 @@ from scp.exchange.pause.sitting import Sitting, remember
 from scp.model import sections as s
 from scp.model.canonical import Doc
 from scp.model.finding import Finding
+from scp.model.sections import in_force
 from scp.model.text import count, one_line
 from scp.render.lines import item_line
 from scp.repo.git import git

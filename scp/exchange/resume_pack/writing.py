@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from scp.exchange.agenda import in_force, open_actions
+from scp.exchange.agenda import open_actions
 from scp.exchange.resume_pack import layout
 from scp.exchange.resume_pack.inline import SENTENCE_BREAK, written
 from scp.model import sections as s
 from scp.model.canonical import Doc
+from scp.model.sections import in_force
 from scp.model.text import count, one_line
 from scp.render.lines import item_line
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from scp.exchange.agenda import in_force
 from scp.exchange.savepoints.savepoint import Savepoint
 from scp.gate.diff import diff
 from scp.gate.justify import justified
@@ -18,6 +17,7 @@ from scp.model.decision import ADR_LABELS, NewDecision, Record
 from scp.model.draft import Draft
 from scp.model.ids import IdPool, Retired
 from scp.model.replay import apply
+from scp.model.sections import in_force
 
 _NO_CRITERION = "Not recorded in the savepoint"
 

@@ -12,7 +12,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from scp.errors import InputError
-from scp.exchange.agenda import in_force
 from scp.exchange.savepoints.savepoint import Savepoint
 from scp.gate.diff import diff
 from scp.gate.intake import storable
@@ -21,6 +20,7 @@ from scp.model.canonical import Doc, digest, loads
 from scp.model.entry import refuse_newer
 from scp.model.finding import problems
 from scp.model.limits import ADOPTION_BYTES
+from scp.model.sections import in_force
 from scp.model.shape import is_well_formed
 from scp.model.state import State
 from scp.model.text import decode
