@@ -88,7 +88,7 @@ def measure(root: Path, number: int) -> dict[str, tuple[float, float]]:
     delete_index()
     figures["first indexing: the records"] = time(SCP, "search", "refund", expected="accepted")
     delete_index()
-    figures["first indexing: all"] = time(SCP, "context", "--file", FILE, expected="Reading git's history")
+    figures["first indexing: all"] = time(SCP, "context", "--file", FILE)
     figures["scp context"] = time(SCP, "context", "--task", REQUEST, "--file", FILE, expected="D500")
     figures["the file hook"] = time_a_read()
     figures["the request hook"] = time(

@@ -14,6 +14,7 @@ from scp.codes import Code
 from scp.engine.api import without_passwords
 from scp.errors import ProviderError, ScpError, UsageError
 from scp.model.finding import from_error
+from scp.progress import show_progress
 
 _QUOTING = ("message", "fix", "file")
 
@@ -30,7 +31,8 @@ def dispatch(command: str | None, rest: list[str], arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")
     try:
-        output = _run(command, rest) if command else _without_a_command(rest, arguments)
+        with show_progress():
+            output = _run(command, rest) if command else _without_a_command(rest, arguments)
     except KeyboardInterrupt:
         output = _failure(ScpError("Interrupted.", code=Code.INTERRUPTED), 130)
     except ScpError as error:

@@ -1,6 +1,5 @@
 """What git's history teaches: each commit's files, and the records that it cites or changes."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from scp.context.citations import BEFORE_THE_PROJECT, count_citations, count_ids
 from scp.context.marks import file_mark
 from scp.context.terms import searchable
 from scp.file_names import JOURNAL_FILE
+from scp.progress import track
 from scp.repo.git import git, git_bytes
 
 MOST_COMMITS = 20_000
@@ -35,7 +35,7 @@ class Commit(NamedTuple):
     """Each file, with git's letter for what happened to it."""
 
 
-def update_history(cache: Cache, root: Path, *, at_once: bool, progress: bool) -> bool:
+def update_history(cache: Cache, root: Path, *, at_once: bool) -> bool:
     """Follow git's HEAD, wherever it has moved. Returns False if that was left undone, as too long for `at_once`."""
     head = read_head(root)
     indexed = cache.note("commit")
@@ -53,13 +53,10 @@ def update_history(cache: Cache, root: Path, *, at_once: bool, progress: bool) -
             return bool(cache.note("commit") == head)
         _forget(cache, gone)
         started = cache.note("started") or 0
-        for place in range(0, len(new), _BATCH):
-            if progress and len(new) > _FEW_COMMITS:
-                print(
-                    f"Reading git's history: {place:,} of {len(new):,} commits…", file=sys.stderr, flush=True
-                )
-            for commit in _read_commits(root, new[place : place + _BATCH]):
-                _add(cache, commit, started)
+        batches = (new[place : place + _BATCH] for place in range(0, len(new), _BATCH))
+        commits = (commit for batch in batches for commit in _read_commits(root, batch))
+        for commit in track(commits, "Reading git's history", len(new)):
+            _add(cache, commit, started)
         cache.set_note("commit", head)
     return True
 

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import sys
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
@@ -33,12 +32,12 @@ from scp.model.canonical import digest
 from scp.model.decision import Record
 from scp.model.gist import gist_of
 from scp.model.stored import StoredState
+from scp.progress import track
 from scp.repo.handoff_files import APPROVED, list_handoffs
 from scp.repo.ignored import find_servable
 from scp.repo.stale_items import Since
 from scp.store import history
 from scp.store.protocol import Head, Store
-from scp.text.display import count
 
 T = TypeVar("T")
 Patience = Literal["nothing", "items", "all"]
@@ -84,18 +83,16 @@ def index_path(store: Store) -> Path:
     return store.local / f"{FILE}-{digest(str(store.root))[:12]}"
 
 
-def with_index(
-    source: Source, use: Callable[[Cache], T], *, waits_for: Patience = "all", progress: bool = False
-) -> T:
+def with_index(source: Source, use: Callable[[Cache], T], *, waits_for: Patience = "all") -> T:
     """Call `use` on a current index. If that shows the index to be damaged, it is made anew."""
     if source.store.is_apart:
         with index_in_memory(source.store.local, source.head.entry.project) as database:
             cache = _prepare(database)
-            _update(cache, source, waits_for, progress)
+            _update(cache, source, waits_for)
             return use(cache)
 
     def attempt() -> T:
-        cache = open_index(source, waits_for=waits_for, progress=progress)
+        cache = open_index(source, waits_for=waits_for)
         with closing(cache.database):
             return use(cache)
 
@@ -106,7 +103,7 @@ def with_index(
         return attempt()
 
 
-def open_index(source: Source, *, waits_for: Patience = "all", progress: bool = False) -> Cache:
+def open_index(source: Source, *, waits_for: Patience = "all") -> Cache:
     """The index, brought up to date. On a read-only disk, or while another process holds it, it is made in memory."""
     path = index_path(source.store)
     for place in (path, path, ":memory:"):
@@ -119,7 +116,7 @@ def open_index(source: Source, *, waits_for: Patience = "all", progress: bool = 
             with ExitStack() as on_failure:
                 on_failure.callback(database.close)
                 cache = _prepare(database)
-                _update(cache, source, waits_for, progress)
+                _update(cache, source, waits_for)
                 on_failure.pop_all()
             return cache
         except (sqlite3.Error, OSError) as error:
@@ -143,7 +140,7 @@ def _prepare(database: sqlite3.Connection) -> Cache:
     return Cache(database)
 
 
-def _update(cache: Cache, source: Source, waits_for: Patience, progress: bool) -> None:
+def _update(cache: Cache, source: Source, waits_for: Patience) -> None:
     if _is_ahead(cache, source):
         return
     root = source.store.root
@@ -163,7 +160,7 @@ def _update(cache: Cache, source: Source, waits_for: Patience, progress: bool) -
             if _is_ahead(cache, source):
                 return
             if cache.note("made_from") != made_from:
-                has_all = _update_items(cache, source, artifacts, waits_for == "nothing", progress)
+                has_all = _update_items(cache, source, artifacts, waits_for == "nothing")
                 cache.set_note("made_from", made_from if has_all else None)
             cache.set_note("artifacts", artifacts)
             cache.set_note("settings", source.config.settings.model_dump(mode="json", include=_HOOK_SETTINGS))
@@ -171,7 +168,7 @@ def _update(cache: Cache, source: Source, waits_for: Patience, progress: bool) -
             cache.set_note("is_whole", False)
     if root and source.watch and not cache.note("is_whole"):
         _note_start(cache, source)
-        has_history = update_history(cache, root, at_once=waits_for != "all", progress=progress)
+        has_history = update_history(cache, root, at_once=waits_for != "all")
         has_marks = update_stale(
             cache,
             root,
@@ -211,9 +208,7 @@ def _is_ahead(cache: Cache, source: Source) -> bool:
     return bool(indexed == source.store.load().entry.hash)
 
 
-def _update_items(
-    cache: Cache, source: Source, artifacts: dict[str, str], at_once: bool, progress: bool
-) -> bool:
+def _update_items(cache: Cache, source: Source, artifacts: dict[str, str], at_once: bool) -> bool:
     """Returns whether all is indexed."""
     wanted = dict(_list_owners(source, artifacts))
     known = dict(cache.rows("SELECT name, signature FROM owners"))
@@ -235,9 +230,7 @@ def _update_items(
         records = {
             item["id"]: Record.from_brief(item) for item in _decisions(source, [wanted[n] for n in changed])
         }
-    if progress and len(changed) > _FEW_ITEMS:
-        print(f"Indexing {count(len(changed), 'item')}…", file=sys.stderr, flush=True)
-    for name in changed:
+    for name in track(changed, "Indexing items"):
         owner = wanted[name]
         for document in _documents(source, owner, records):
             _add(cache, name, document)

@@ -49,7 +49,6 @@ def search(
     limit: int = 5,
     kinds: Collection[str] = (),
     semantic: bool = False,
-    progress: bool = False,
 ) -> list[Hit]:
     """The best hits first. An item that is named by its ID leads, and a superseded one follows its successor."""
     if limit < 1:
@@ -59,7 +58,7 @@ def search(
     limit = min(limit, 100_000)
 
     def use(cache: Cache) -> list[Hit]:
-        scores = score_words(cache, text, score_by_meaning(cache, text, progress) if semantic else None)
+        scores = score_words(cache, text, score_by_meaning(cache, text) if semantic else None)
         best = max(scores.values(), default=0.0)
         named = filter(None, map(cache.find, find_ids(text[:4000])))
         ranked = [*((number, best) for number, _ in named), *scores.items()]
@@ -75,10 +74,10 @@ def search(
                 hits.setdefault(number, _hit(passage, score, excerpt_of(cache, number, passage, text)))
         return list(hits.values())[:limit]
 
-    return with_index(source, use, progress=progress)
+    return with_index(source, use)
 
 
-def score_by_meaning(cache: Cache, text: str, progress: bool) -> dict[int, float]:
+def score_by_meaning(cache: Cache, text: str) -> dict[int, float]:
     try:
         from scp.context.semantic import fuse_scores
     except ImportError:
@@ -86,7 +85,7 @@ def score_by_meaning(cache: Cache, text: str, progress: bool) -> dict[int, float
         raise ScpError(
             "Search by meaning needs the semantic extra.", fix=fix, code=Code.SEMANTIC_UNAVAILABLE
         ) from None
-    return fuse_scores(cache, text, progress=progress)
+    return fuse_scores(cache, text)
 
 
 def excerpt_of(cache: Cache, number: int, passage: Passage, query: str) -> str:

@@ -11,13 +11,13 @@ import onnxruntime
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
-from tqdm import tqdm
 
 from scp.codes import Code
 from scp.context.cache import Cache
 from scp.context.ranking import score_words
 from scp.errors import ScpError
 from scp.model.canonical import digest
+from scp.progress import track
 from scp.text.sentences import split_sentences
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -29,7 +29,7 @@ _MOST_SENTENCES = 200
 Vectors = NDArray[np.float32]
 
 
-def fuse_scores(index: Cache, query: str, *, progress: bool) -> dict[int, float]:
+def fuse_scores(index: Cache, query: str) -> dict[int, float]:
     """Every passage with a score of up to 1, from its standardised meaning and keyword scores."""
     rows = index.rows(
         "SELECT number, title, gist || ' ' || reason, body FROM passages JOIN bodies USING (number)"
@@ -37,7 +37,7 @@ def fuse_scores(index: Cache, query: str, *, progress: bool) -> dict[int, float]
     if not rows:
         return {}
     numbers = [row[0] for row in rows]
-    vectors = _vectors(index, [row[1:] for row in rows], progress)
+    vectors = _vectors(index, [row[1:] for row in rows])
     # What all of a project's texts have in common tells none of them apart.
     common = np.mean([pieces.mean(axis=0) for pieces in vectors], axis=0)
     asked = _embed(query.encode(errors="replace").decode()[:2000])
@@ -62,14 +62,12 @@ def _standardise(scores: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((scores - scores.mean()) / (scores.std() or 1))
 
 
-def _vectors(index: Cache, passages: Sequence[tuple[str, str, str]], progress: bool) -> list[Vectors]:
+def _vectors(index: Cache, passages: Sequence[tuple[str, str, str]]) -> list[Vectors]:
     """Each passage's vectors. They are kept by text, so an interrupted first indexing carries on."""
     keys = [digest([_source(), *passage]) for passage in passages]
     kept = dict(index.rows("SELECT digest, data FROM vectors"))
     missing = {key: passage for key, passage in zip(keys, passages, strict=True) if key not in kept}
-    for key in tqdm(
-        missing, "Indexing by meaning", unit="text", disable=not (progress and missing), leave=False
-    ):
+    for key in track(missing, "Indexing by meaning"):
         kept[key] = np.stack([_embed(piece) for piece in _pieces(*missing[key])]).tobytes()
         index.rows("INSERT OR REPLACE INTO vectors VALUES (?, ?)", key, kept[key])
     width = len(_embed(""))

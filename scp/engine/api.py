@@ -142,15 +142,13 @@ def brief(
     return start.brief(workspace, at_once=at_once, reader=Reader(agent) if with_news else None)
 
 
-def search(
-    workspace: Workspace, seen: View, text: str, *, limit: int, semantic: bool = False, progress: bool = False
-) -> list[Hit]:
+def search(workspace: Workspace, seen: View, text: str, *, limit: int, semantic: bool = False) -> list[Hit]:
     """Items and artifact sections, best first. `search.semantic` in the settings counts too."""
     from scp.context.search import search
     from scp.engine.relevance import source_of
 
     semantic = semantic or seen.config.settings.search.semantic
-    return search(source_of(workspace.store, seen), text, limit=limit, semantic=semantic, progress=progress)
+    return search(source_of(workspace.store, seen), text, limit=limit, semantic=semantic)
 
 
 def context(
@@ -160,12 +158,11 @@ def context(
     *,
     limit: int = 5,
     budget: int | None = None,
-    progress: bool = False,
 ) -> Context:
     """What bears on a task and on files, which are absolute or relative to the root. It opens no session."""
     from scp.engine import relevance
 
-    return relevance.context(workspace, task, files, limit, budget, progress=progress)
+    return relevance.context(workspace, task, files, limit, budget)
 
 
 def look_up(workspace: Workspace, seen: View, item_id: str) -> Found:
@@ -219,7 +216,6 @@ def start(
     agent: str | None = None,
     budget: int | None = None,
     semantic: bool = False,
-    progress: bool = False,
     instructions: str | None = None,
     blocks: Sequence[str] = (),
     purpose: Purpose | None = None,
@@ -235,9 +231,7 @@ def start(
         purpose = {**(purpose or {}), "format": format}
     # An extract is about its source alone.
     reader = None if purpose and purpose.get("kind") == "extract" else Reader(agent)
-    briefing = start.brief(
-        workspace, task, budget, files=files, semantic=semantic, progress=progress, reader=reader
-    )
+    briefing = start.brief(workspace, task, budget, files=files, semantic=semantic, reader=reader)
     return start.open_session(workspace, briefing, task, agent, instructions, blocks, purpose)
 
 

@@ -123,8 +123,6 @@ def context(
     files: Sequence[Location],
     limit: int,
     budget: int | None,
-    *,
-    progress: bool,
 ) -> Context:
     if limit < 1:
         raise UsageError("The limit must be at least 1.")
@@ -135,10 +133,10 @@ def context(
     work = _work_of(source, task, files, findings)
 
     def use(cache: Cache) -> list[Ranked]:
-        ranked = enumerate(_rank(cache, source, work, False, progress, findings))
+        ranked = enumerate(_rank(cache, source, work, False, findings))
         return [item for _, item in takewhile(lambda pair: pair[0] < limit or pair[1].is_clear, ranked)]
 
-    ranked = with_index(source, use, progress=progress)
+    ranked = with_index(source, use)
     telling = tell(ranked, limit, budget or BUDGET)
     items = [_show(item) for item in ranked[:limit]]
     told = {item.digest for item in telling.items}
@@ -213,12 +211,12 @@ def _open_folders(work: Work) -> Work:
 
 
 def _rank(
-    cache: Cache, source: Source, work: Work, semantic: bool, progress: bool, findings: list[Finding]
+    cache: Cache, source: Source, work: Work, semantic: bool, findings: list[Finding]
 ) -> Iterator[Ranked]:
     meaning = None
     if work.request and (semantic or source.config.settings.search.semantic):
         try:
-            meaning = score_by_meaning(cache, work.request, progress)
+            meaning = score_by_meaning(cache, work.request)
         except ScpError as error:
             findings.append(from_error(error).as_warning())
     return rank_for(cache, work, meaning)
@@ -231,7 +229,6 @@ def relevant_to(
     *,
     at_once: bool,
     semantic: bool,
-    progress: bool,
 ) -> Relevant:
     findings: list[Finding] = []
     work = _work_of(source, task, files, findings)
@@ -240,9 +237,7 @@ def relevant_to(
         return Relevant(findings=findings)
 
     def use(cache: Cache) -> Relevant:
-        decisions, sections, others = _choose(
-            _rank(cache, source, work, semantic, progress, findings), source
-        )
+        decisions, sections, others = _choose(_rank(cache, source, work, semantic, findings), source)
         kept = [*decisions, *others]
         preferred = [*MENTION.findall(work.request)[:20], *(item.passage.id for item in kept)]
         quoted = {
@@ -261,7 +256,7 @@ def relevant_to(
 
     # Git's history is worth waiting for only if someone has said what the work is.
     waits_for: Patience = "all" if task or files else "items"
-    return with_index(source, use, waits_for="nothing" if at_once else waits_for, progress=progress)
+    return with_index(source, use, waits_for="nothing" if at_once else waits_for)
 
 
 def _choose(ranked: Iterator[Ranked], source: Source) -> tuple[list[Ranked], list[Ranked], list[Ranked]]:

@@ -95,7 +95,6 @@ def brief(
     files: Sequence[Location] = (),
     at_once: bool = False,
     semantic: bool = False,
-    progress: bool = False,
     reader: Reader | None = None,
 ) -> Briefing:
     """It opens no session. Only a `reader` is told the news, which takes git."""
@@ -113,7 +112,7 @@ def brief(
     except DamagedError as error:
         proposals = []
         findings.append(from_error(error).as_warning())
-    relevant = relevant_to(source, task, files, at_once=at_once, semantic=semantic, progress=progress)
+    relevant = relevant_to(source, task, files, at_once=at_once, semantic=semantic)
     required = find_required(workspace.root, view.with_inherited, relevant.files)
     pack = fit_pack(
         view.with_inherited, budget, Focus(relevant.preferred, required, relevant.gists, relevant.citations)

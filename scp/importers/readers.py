@@ -14,6 +14,7 @@ from scp.importers.memory.placement import read_memory
 from scp.model import sections as s
 from scp.model.decision import OUTSIDE
 from scp.model.stored import StoredArtifact
+from scp.progress import track
 from scp.repo.instruction_files import make_stamp
 
 
@@ -21,7 +22,7 @@ def read_files(files: Sequence[File], reading: Reading) -> None:
     """Add to `reading` what the files hold, and why any is left."""
     candidates: dict[str, list[Adr]] = {}
     memory: list[tuple[Kind, File]] = []
-    for file in files:
+    for file in track(files, "Reading files"):
         kind = kind_of(file.path, is_named=file.is_named)
         folders = file.source.split("/")[:-1]
         tool = next((name for name in folders if name in FOLDERS), None)

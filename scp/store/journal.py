@@ -16,6 +16,7 @@ from scp.disk import explain_failure
 from scp.errors import DamagedError
 from scp.file_names import JOURNAL_FILE
 from scp.model.entry import Entry
+from scp.progress import track
 from scp.store.history import RESTORE
 
 CONFLICT_MARK = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
@@ -100,7 +101,7 @@ class Journal:
         """Read and check every line."""
         survey = Survey()
         with explain_failure("read", JOURNAL_FILE), self.path.open("rb") as file:
-            for number, raw in enumerate(file, 1):
+            for number, raw in enumerate(track(file, "Checking the journal's lines"), 1):
                 line = raw.strip(PADDING)
                 if not line:
                     continue
@@ -130,14 +131,14 @@ class Journal:
         self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
     ) -> Iterator[Entry]:
         needle = (mentioning or "").encode()
-        for passed, (name, line) in enumerate(self._ancestry(start)):
+        for passed, (name, line) in enumerate(track(self._ancestry(start), "Reading the journal's entries")):
             if name == stop or passed == limit:
                 return
             if needle in line:
                 yield _read_entry(line)
 
     def chain(self, end: str) -> Iterator[Entry]:
-        for _, line in reversed(list(self._ancestry(end))):
+        for _, line in track(list(self._ancestry(end))[::-1], "Reading the journal's entries"):
             yield _read_entry(line)
 
     def append(self, entry: Entry) -> bytes:

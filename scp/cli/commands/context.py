@@ -18,5 +18,5 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     files = files_of(args, workspace)
-    context = api.context(workspace, args.task, files, limit=args.limit, budget=args.budget, progress=True)
+    context = api.context(workspace, args.task, files, limit=args.limit, budget=args.budget)
     return Output(context.shown, context.listing, context.findings)

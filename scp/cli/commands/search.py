@@ -1,6 +1,5 @@
 """Find any item by its words, a decision by its whole record, and sections of registered artifacts."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import workspace_of
@@ -20,9 +19,7 @@ def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     view = api.view(workspace)
     text = " ".join(args.text)
-    hits = api.search(
-        workspace, view, text, limit=args.limit, semantic=args.semantic, progress=sys.stderr.isatty()
-    )
+    hits = api.search(workspace, view, text, limit=args.limit, semantic=args.semantic)
     lines = []
     for hit in hits:
         status = f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.status

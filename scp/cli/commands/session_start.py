@@ -1,6 +1,5 @@
 """Print the prompt that starts a session. Give it to any model, and pass the reply to `scp session close`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import add_file_option, add_format_option, files_of, workspace_of
@@ -37,7 +36,6 @@ def run(args: Namespace) -> Output:
             agent=args.agent,
             budget=args.budget,
             semantic=args.semantic,
-            progress=sys.stderr.isatty(),
             format=args.format,
         )
     return Output(started.stored(), started.prompt.text, started.findings)
