@@ -11,6 +11,7 @@ from scp.errors import StoreError
 from scp.store.sql import database as connections
 from tests import postgres as servers
 from tests.kit import codes, decision, longer_loans, reply
+from tests.manual import CHECKOUT, blocks
 from tests.store import fleet
 from tests.store.relay import relay_to
 from tests.store.test_contract import risk
@@ -154,13 +155,9 @@ def test_a_forked_child_uses_connections_of_its_own(place):
 
 def test_a_role_can_be_kept_from_changing_the_policy_or_the_past(place, scp):
     place.init()
-    place.sql(
-        "CREATE ROLE agent LOGIN PASSWORD 'for-this-test'",
-        "GRANT SELECT ON scp_schema, scp_projects, scp_entries, scp_policies TO agent",
-        "GRANT UPDATE ON scp_projects TO agent",
-        "GRANT INSERT ON scp_entries TO agent",
-        "GRANT ALL ON scp_pending, scp_sessions TO agent",
-    )
+    page = (CHECKOUT / "docs/databases.md").read_text(encoding="utf-8")
+    [grants] = [block.content for block in blocks(page) if block.info == "sql"]
+    place.sql("CREATE ROLE agent LOGIN PASSWORD 'for-this-test'", *grants.splitlines())
     agent = replace(place, location=f"postgresql://agent:for-this-test@{place.location.partition('@')[2]}")
     assert agent.project().start().close(reply(risk("Floods"))).status == "applied"
     assert agent.project().propose(longer_loans()).status == "pending"
