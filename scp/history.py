@@ -1,9 +1,7 @@
 """The calls of a `Project` that read its history, undo a version or redact a text."""
 
-import os
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from pathlib import Path
 from typing import overload
 
 from scp import shapes
@@ -22,14 +20,14 @@ class History:
         self._access = Access(_workspace)
 
     @overload
-    def show(self, item_id: None = None, *, at: int | None = None) -> shapes.Version: ...
+    def show(self, item_id: None = None, *, at: int | None = None) -> shapes.Snapshot: ...
     @overload
     def show(self, item_id: str, *, at: int | None = None) -> shapes.Item: ...
-    def show(self, item_id: str | None = None, *, at: int | None = None) -> shapes.Version | shapes.Item:
+    def show(self, item_id: str | None = None, *, at: int | None = None) -> shapes.Snapshot | shapes.Item:
         """The whole state, or one item in full: now, or as it was `at` a version."""
         view = api.view(self._workspace, None if at is None else check_number(at, "version"))
         if item_id is None:
-            return shapes.Version(version=view.head.version, state=deepcopy(view.state))
+            return shapes.Snapshot(version=view.head.version, state=deepcopy(view.state))
         return deepcopy(api.look_up(self._workspace, view, as_id(item_id)).stored())
 
     def log(self, limit: int | None = 20) -> list[shapes.Entry]:
@@ -47,7 +45,7 @@ class History:
         changes = api.compare(self._workspace, view, check_number(old, "version"), new)
         return deepcopy([change.shown() for change in changes])
 
-    def why(self, item_id: str) -> shapes.Story:
+    def why(self, item_id: str) -> shapes.ItemHistory:
         """An item with its `history`: each change, who made and approved it, and the decisions behind it."""
         return deepcopy(api.why(self._workspace, api.view(self._workspace), as_id(item_id)).stored())
 
@@ -66,12 +64,11 @@ class History:
         *,
         reason: str,
         by: str | None = None,
-        key: str | os.PathLike[str] | None = None,
         dry_run: bool = False,
     ) -> Result:
         """Replace these texts with [redacted] in every version, on the word of the person `by`.
 
-        It cannot be undone. `key` is an SSH key to sign with. Never offer this to a model as a tool.
+        It cannot be undone. Never offer this to a model as a tool.
         """
         from scp.redaction.redact import redact
 
@@ -80,7 +77,7 @@ class History:
         require_text(reason, "reason")
         with self._access.acting_for(by) as workspace:
             route = Route("redact", approval=Approval(by=workspace.author, how="library"), dry_run=dry_run)
-            result = redact(workspace, listed, reason, route, key=Path(key) if key else None)
+            result = redact(workspace, listed, reason, route)
             api.forget_index(workspace)
             return result
 
@@ -91,10 +88,10 @@ class History:
     aredact = awaitable(redact)
 
     @overload
-    async def ashow(self, item_id: None = None, *, at: int | None = None) -> shapes.Version: ...
+    async def ashow(self, item_id: None = None, *, at: int | None = None) -> shapes.Snapshot: ...
     @overload
     async def ashow(self, item_id: str, *, at: int | None = None) -> shapes.Item: ...
     async def ashow(
         self, item_id: str | None = None, *, at: int | None = None
-    ) -> shapes.Version | shapes.Item:
+    ) -> shapes.Snapshot | shapes.Item:
         return await off_the_loop(lambda: self.show(item_id, at=at))

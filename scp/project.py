@@ -283,19 +283,34 @@ class Project(History):
     aaudit = awaitable(audit)
 
     @classmethod
-    async def aopen(cls, location: str | os.PathLike[str] = ".", **options: Any) -> "Project":
-        """It takes the options of `open`."""
-        return await off_the_loop(partial(cls.open, location, **options))
+    async def aopen(
+        cls,
+        location: str | os.PathLike[str] = ".",
+        *,
+        name: str | None = None,
+        root: Root = ...,
+        rules: Sequence[Rule] = (),
+        keep_replies: bool = True,
+    ) -> "Project":
+        return await off_the_loop(
+            partial(cls.open, location, name=name, root=root, rules=rules, keep_replies=keep_replies)
+        )
 
     @classmethod
     async def ainit(
         cls,
         location: str | os.PathLike[str] = ".",
         state: Mapping[str, Any] | State | None = None,
-        **options: Any,
+        *,
+        name: str | None = None,
+        policy: str | Mapping[str, Any] | None = None,
+        root: Root = ...,
+        rules: Sequence[Rule] = (),
+        keep_replies: bool = True,
+        author: str | None = None,
     ) -> "Project":
-        """It takes the options of `init`."""
-        return await off_the_loop(partial(cls.init, location, state, **options))
+        init = partial(cls.init, location, state, name=name, policy=policy, root=root, rules=rules)
+        return await off_the_loop(partial(init, keep_replies=keep_replies, author=author))
 
     async def arun(self, task: str | None = None, **options: Any) -> Result:
         """It takes the options of `run`."""

@@ -9,7 +9,7 @@ from scp.model.shown import ShownEntry as Entry
 from scp.model.shown import ShownFound as Item
 from scp.model.shown import ShownHit as Hit
 from scp.model.shown import ShownPending as Pending
-from scp.model.shown import ShownStory as Story
+from scp.model.shown import ShownStory as ItemHistory
 from scp.model.stored import StoredState
 
 __all__ = [
@@ -18,15 +18,15 @@ __all__ = [
     "Entry",
     "Hit",
     "Item",
+    "ItemHistory",
     "Pending",
     "ProjectPending",
     "Rule",
-    "Story",
-    "Version",
+    "Snapshot",
 ]
 
 
-class Version(TypedDict):
+class Snapshot(TypedDict):
     version: int
     state: StoredState
 

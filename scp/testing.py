@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from scp.database import Database
 from scp.model.review import Rule
 from scp.model.state import State
 from scp.project import Project
 
-__all__ = ["ScriptedModel", "reply", "temporary_database", "temporary_project"]
+__all__ = ["ScriptedModel", "reply", "temporary_project"]
 
 
 @contextmanager
@@ -23,13 +22,6 @@ def temporary_project(
     with tempfile.TemporaryDirectory(prefix="scp-") as folder:
         (root := Path(folder) / "project").mkdir()
         yield Project.init(root, state, policy=policy, rules=rules)
-
-
-@contextmanager
-def temporary_database(*, rules: Sequence[Rule] = ()) -> Iterator[Database]:
-    """An empty SQLite database, in a folder that is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="scp-") as folder:
-        yield Database(f"sqlite:///{Path(folder, 'memory.db').as_posix()}", rules=rules)
 
 
 def reply(work: str, proposal: Mapping[str, Any] | None = None) -> str:

@@ -9,18 +9,27 @@ import importlib
 import inspect
 import json
 import os
+import re
 import shlex
+import tomllib
 from pathlib import Path
+from typing import is_typeddict
 
 from pydantic import BaseModel
 
-from scp import shapes
+from scp import Database, shapes
 from scp.cli.dispatch import common_options, parser_for, subcommands
 from scp.cli.table import COMMANDS
+from scp.codes import Code
+from scp.config import installed_rules
 from scp.config.schemas import json_schema
 from scp.integrations.catalogue import SPECS
+from scp.integrations.install.own_files import read_commands
+from scp.model.change import Change
+from scp.model.decision import Record
 from tests.kit import commit_all, longer_loans
 
+CHECKOUT = Path(__file__).parent.parent
 PROMISES = Path(__file__).with_name("promises.txt")
 MODULES = ["scp", "scp.testing"]
 MODULES += [f"scp.integrations.{name}" for name in ("tools", "langchain", "pydantic_ai", "openai_agents")]
@@ -71,7 +80,23 @@ init --store sqlite:///copy.db --project new
 template pack
 schema
 demo
+add lesson Glare
+edit L1 --text Gloss
+confirm L1
+remove L1
+amend D1 --reason r --context c
+reject {pending}
+context --task webcam
+extract adr/0040-use-git.md
+audit --milestone --prompt
+check --all
+install git
+install --check
+redact secret.txt --reason r --yes
+store delete new --store sqlite:///copy.db --yes
 """
+# The keys whose own keys are promised too.
+NESTED = ("results", "records", "pending", "entries", "tokens", "items", "inherited")
 
 
 def call_lines(name, function):
@@ -93,7 +118,14 @@ def field_lines(name, model):
 
 
 def python_lines():
-    yield from (f"python scp.shapes.{name}" for name in shapes.__all__)
+    for name in shapes.__all__:
+        yield f"python scp.shapes.{name}"
+        shape = getattr(shapes, name)
+        if is_typeddict(shape):
+            yield from (f"python scp.shapes.{name}[{key!r}]" for key in shape.__annotations__)
+    yield from call_lines("scp.Database", Database)
+    yield from field_lines("scp.Review.records", Record)
+    yield from (f"python scp.Result.changes.{name}" for name in ("id", "path") if hasattr(Change, name))
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             thing, name = getattr(module, name), f"{module.__name__}.{name}"
@@ -140,6 +172,7 @@ def json_lines(scp, root):
     (root / "adr/0040-use-git.md").write_text(
         "# 40. Use git\n\n## Status\n\nAccepted\n\n## Decision\n\nWe use it.\n"
     )
+    (root / "secret.txt").write_text("Damp")
     commit_all(root)
     pending = None
     for line in TOUR.strip().splitlines():
@@ -148,7 +181,7 @@ def json_lines(scp, root):
         pending = ran.json.get("pending_id") or pending
         for key, value in ran.json.items():
             yield f"json scp {line}: {key}"
-            if key in ("results", "records", "pending", "entries", "tokens") and value:
+            if key in NESTED and value:
                 first = value[0] if isinstance(value, list) else value
                 yield from (
                     f"json scp {line}: {key}.{inner}" for inner in (first if isinstance(first, dict) else ())
@@ -160,15 +193,30 @@ def other_lines():
         f"command scp {action.option_strings[0]}" for action in common_options(argparse.ArgumentParser())
     )
     for name, spec in SPECS.items():
+        yield f"tool {name}"
         yield from (f"tool {name} {argument}" for argument in spec.input_schema()["properties"])
+        yield from (f"tool {name}: {key}" for key in spec.gives)
+    yield from (f"host command {name}" for name in read_commands())
+    yield from (f"code {code}" for code in Code)
     for schema in map(json_schema, ("settings", "policy")):
         for table in (schema, *schema.get("$defs", {}).values()):
             yield from (f"setting {table['title']}.{key}" for key in table.get("properties", ()))
 
 
+def packaging_lines():
+    package = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    yield from (f"extra {name}" for name in package["optional-dependencies"])
+    yield from (f"program {name}" for name in package["scripts"])
+    yield f"entry points {installed_rules.GROUP}"
+    for file in [*CHECKOUT.glob("scp/**/*.py"), *CHECKOUT.glob("scp/**/*.yml")]:
+        names = re.findall(r'(?:"|\$|secrets\.)(SCP_[A-Z_]+)', file.read_text(encoding="utf-8"))
+        # SCP_COMMAND belongs to PyPI's `scp`.
+        yield from (f"variable {name}" for name in names if name != "SCP_COMMAND")
+
+
 def test_the_public_surface_is_what_was_promised(project, scp, root):
     commands = [line for name in COMMANDS for line in flag_lines(parser_for(name))]
-    current = {*python_lines(), *commands, *json_lines(scp, root), *other_lines()}
+    current = {*python_lines(), *commands, *json_lines(scp, root), *other_lines(), *packaging_lines()}
     promised = set(PROMISES.read_text(encoding="utf-8").splitlines())
     if os.environ.get("SCP_PROMISE"):
         PROMISES.write_text("\n".join(sorted(promised := promised | current)) + "\n", encoding="utf-8")

@@ -52,7 +52,7 @@ def check(
         return Report("check", assign_ids([notice]))
     subject = examine(store, base=base, staged=staged, require_approved=require_approved)
     findings = prepare_findings(subject, subject.findings)
-    return Report("check", findings, subject.name, subject.version, base, overview=subject.overview)
+    return Report("check", findings, subject.name, subject.version, base, _overview=subject.overview)
 
 
 def examine(

@@ -42,7 +42,7 @@ def check_all(
         except ScpError as error:
             report = Report("check", assign_ids([from_error(error)]), base=base)
         projects[name or "."] = report
-    return Report("check", assign_ids(_all_findings(projects)), base=base, projects=projects)
+    return Report("check", assign_ids(_all_findings(projects)), base=base, _projects=projects)
 
 
 def _all_findings(projects: dict[str, Report]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired, TypedDict, cast
 
-from scp.audit.overview import Overview, ShownBrought, ShownGoverning
+from scp.audit.overview import Overview
 from scp.model.canonical import digest
 from scp.model.finding import Finding
 from scp.model.shown import ShownFinding
@@ -25,8 +25,6 @@ class ShownReport(TypedDict):
     base: str | None
     findings: list[ShownReported]
     accepted: list[ShownReported]
-    brought: list[ShownBrought]
-    governing: list[ShownGoverning]
     projects: NotRequired[dict[str, "ShownReport"]]
 
 
@@ -50,9 +48,10 @@ class Report:
     base: str | None = None
     accepted: list[Reported] = field(default_factory=list)
     fail_on: FailOn = "error"
-    overview: Overview = field(default_factory=Overview)
+    # These two are for our own formats, and no part of the library.
+    _overview: Overview = field(default_factory=Overview)
     """It is empty unless there is a base."""
-    projects: dict[str, "Report"] = field(default_factory=dict)
+    _projects: dict[str, "Report"] = field(default_factory=dict)
     """For a check of several projects, the report of each by its folder."""
 
     @property
@@ -69,11 +68,9 @@ class Report:
             "base": self.base,
             "findings": [finding.stored() for finding in self.findings],
             "accepted": [finding.stored() for finding in self.accepted],
-            "brought": self.overview.brought,
-            "governing": self.overview.governing,
         }
-        if self.projects:
-            shown["projects"] = {folder: report.stored() for folder, report in self.projects.items()}
+        if self._projects:
+            shown["projects"] = {folder: report.stored() for folder, report in self._projects.items()}
         return shown
 
 

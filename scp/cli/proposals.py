@@ -96,3 +96,13 @@ def find_action(state: StoredState, name: str) -> StoredAction:
             if action.get("id") == name:
                 return action
     raise UsageError(f"There is no action {name}.", fix="`scp show` lists them.", code=Code.UNKNOWN_ID)
+
+
+def paths_of(args: Namespace) -> list[str] | None:
+    """What --path and --no-paths ask for. None keeps the paths that an item has."""
+    paths: list[str] | None = args.paths
+    if not getattr(args, "no_paths", False):
+        return paths
+    if paths:
+        raise UsageError("--no-paths cannot go with --path.", fix="New paths replace the old by themselves.")
+    return []

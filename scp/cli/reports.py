@@ -52,8 +52,8 @@ def report_output(
     more: Mapping[str, object] | None = None,
 ) -> Output:
     """`page` makes the HTML format, and `more` joins the JSON."""
-    projects = {folder: replace(own, fail_on=args.fail_on) for folder, own in report.projects.items()}
-    report = replace(report, fail_on=args.fail_on, projects=projects)
+    projects = {folder: replace(own, fail_on=args.fail_on) for folder, own in report._projects.items()}
+    report = replace(report, fail_on=args.fail_on, _projects=projects)
     data = {**report.stored(), **(more or {})}
     writers: dict[str, Callable[[Report], str]] = {
         "text": as_text,

@@ -1,6 +1,7 @@
 """Under `defer`, the check's verdict is what landing would do."""
 
 import json
+import re
 
 import pytest
 
@@ -181,7 +182,8 @@ def test_a_stacked_branch_may_bring_its_parents_file_again(scp, branch, root, me
     own = reword(branch, "Stacked")
     meanwhile(lambda: [scp("add", "risk", "Damp"), commit_all(root), squash(root, "parent"), scp("merge")])
     ran = gated(scp, root, "--require-approved")
-    assert passed(ran) == [] and [brought["id"] for brought in ran.json["brought"]] == [own]
+    assert passed(ran) == []
+    assert re.findall(r"^  (p-\w+), by ", scp("check", "--base", "main").out, re.MULTILINE) == [own]
 
 
 def test_a_revert_does_not_take_the_next_proposal_for_a_renamed_one(scp, branch, root):

@@ -85,7 +85,7 @@ def test_a_parent_beside_the_project_binds_it_in_words_only(scp, root, tmp_path)
     write(root, "main.py", BREACH)
     report = gated(scp, root)
     assert "not inside that" in only(passed(report), "check_skipped")["message"]
-    assert [rule["id"] for rule in report.json["governing"]] == ["county-it:I1"]
+    assert "What governs the files changed\n  county-it:I1 (" in scp("check", "--base", "main").out
 
 
 def test_the_parent_is_read_as_the_base_has_it_now(scp, root, monorepo):

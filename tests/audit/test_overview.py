@@ -1,5 +1,7 @@
 """The summary that a reviewer decides from, and what is said of a reverted pull request."""
 
+import re
+
 import pytest
 
 from tests.audit.kit import approved, gated, only, passed, write
@@ -64,7 +66,8 @@ def test_the_summary_names_what_governs_the_files_changed(scp, branch, root, on_
     cited = on_main(set_up).replace("D7", "D4")
     write(root, "src/db.py", "import sqlite3\n")
     write(root, "log.py", f"# See {cited}.\n")
-    assert {one["id"]: one["why"] for one in gated(scp, root).json["governing"]} == {
+    commit_all(root)
+    assert dict(re.findall(r"^  (\w+) \((.*?)\): ", scp("check", "--base", "main").out, re.MULTILINE)) == {
         "I1": "governs src/db.py",
         "D6": "governs src/db.py",
         "D7": "cited in log.py",

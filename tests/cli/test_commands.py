@@ -139,7 +139,7 @@ def test_the_demo_runs_the_real_engine(scp):
     statuses = [step["status"] for step in demo["steps"]]
     assert statuses == ["applied", "rejected", "pending", "applied", "applied"]
     assert "30 minutes" in demo["prompt"]
-    rule, denial, recall = (hook["text"] for hook in demo["hooks"])
+    _, rule, denial, *_, recall = scp("demo").out.split("\n== ")
     assert "Prices are whole cents" in rule and "This edit was not made" in denial
     assert "Round fares down" not in rule and "(correction; governs billing/fares.py): Round fares" in recall
 

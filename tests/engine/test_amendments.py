@@ -28,6 +28,15 @@ def decided(project):
     return project
 
 
+def test_an_amendment_sets_and_removes_paths(decided, scp):
+    amend = ("amend", "D3", "--reason", "It moved", "--yes")
+    scp(*amend, "--path", "loans/**")
+    assert decided.state.decisions[-1].paths == ["loans/**"]
+    assert scp(*amend, "--path", "loans/**", "--no-paths").code == 2
+    scp(*amend, "--no-paths")
+    assert decided.state.decisions[-1].paths == []
+
+
 def test_an_amendment_waits_shows_both_sides_and_can_be_reverted(place, scp):  # noqa: F811
     def run(*arguments, exits=0):
         ran = scp(*place.options, *arguments, "--json")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import pytest
 from pydantic import BaseModel
 
-from scp import ScpError
+from scp import Database, ScpError
 from scp.integrations.tools import Tools
-from scp.testing import reply, temporary_database
+from scp.testing import reply
 from tests.kit import LIBRARY, add, patch
 
 RISK = patch(add("/risks/-", "The webcam may fail"))
@@ -185,11 +185,11 @@ each_framework = pytest.mark.parametrize("drive", [langchain, pydantic_ai, opena
 
 
 @pytest.fixture
-def database():
-    with temporary_database() as database:
-        for name in ("acme", "globex"):
-            database.init(name, {**LIBRARY, "objective": f"Lend books for {name}"})
-        yield database
+def database(tmp_path):
+    database = Database(f"sqlite:///{tmp_path}/memory.db")
+    for name in ("acme", "globex"):
+        database.init(name, {**LIBRARY, "objective": f"Lend books for {name}"})
+    return database
 
 
 @pytest.fixture

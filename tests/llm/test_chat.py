@@ -4,17 +4,16 @@ import asyncio
 
 import pytest
 
-from scp.testing import temporary_database
+from scp import Database
 from tests.kit import LIBRARY
 from tests.llm.replies import BAD, GOOD, REPAIRED, WORK
 from tests.llm.server import MODEL
 
 
 @pytest.fixture
-def customer(tmp_path, monkeypatch):
+def customer(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    with temporary_database() as database:
-        yield database.init("acme", LIBRARY)
+    yield Database(f"sqlite:///{tmp_path_factory.mktemp('service')}/memory.db").init("acme", LIBRARY)
     assert list(tmp_path.iterdir()) == []
 
 

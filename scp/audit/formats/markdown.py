@@ -16,24 +16,24 @@ _MOST_LINES = 20
 
 def as_markdown(report: Report) -> str:
     title = f"scp {report.command}"
-    if not report.projects:
+    if not report._projects:
         return _project_text(report, title)
     # A summary that is too long loses its end, so those that fail come first.
-    projects = sorted(report.projects.items(), key=lambda pair: pair[1].ok)
+    projects = sorted(report._projects.items(), key=lambda pair: pair[1].ok)
     parts = [_project_text(own, escape(folder)) for folder, own in projects]
     return "\n".join([f"# {title}\n\n{escape(headline(report))}\n", *parts])
 
 
 def _project_text(report: Report, title: str) -> str:
     # The overview shows these in full.
-    shown = {change["path"] for brought in report.overview.brought for change in brought["changes"]}
+    shown = {change["path"] for brought in report._overview.brought for change in brought["changes"]}
     rest = [one for one in report.findings if not (one.code in PROTECTED_CHANGES and one.path in shown)]
     divided = groups(replace(report, findings=rest), _MOST_OF_A_CODE)
     urgent = [group for group in divided if group.kind in ("error", "waiting", "review")]
 
     parts = [f"# {title}", escape(headline(report))]
     parts += [_group_text(group, report) for group in urgent]
-    parts += _overview_parts(report.overview)
+    parts += _overview_parts(report._overview)
     parts += [_group_text(group, report) for group in divided if group not in urgent]
     if report.accepted:
         lines = [line for finding in report.accepted for line in _lines(finding, report)]

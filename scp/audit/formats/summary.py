@@ -39,8 +39,8 @@ class Group(NamedTuple):
 def headline(report: Report) -> str:
     """The verdict, in one sentence."""
     what = "the project" if report.version is None else f"{one_line(report.name or '')} v{report.version}"
-    if report.projects:
-        what = count(len(report.projects), "project")
+    if report._projects:
+        what = count(len(report._projects), "project")
     against = f" against {one_line(report.base)}" if report.base else ""
     numbers = Counter(map(_kind, report.findings))
     tally = [count(numbers[kind], noun) for kind, noun in _NOUNS.items() if numbers[kind]]

@@ -10,10 +10,10 @@ _MOST_OF_A_CODE = 20
 
 
 def as_text(report: Report) -> str:
-    if report.projects:
-        parts = [f"== {one_line(folder)}\n{as_text(own)}" for folder, own in report.projects.items()]
+    if report._projects:
+        parts = [f"== {one_line(folder)}\n{as_text(own)}" for folder, own in report._projects.items()]
         return "\n\n".join([*parts, headline(report)])
-    parts = _overview_parts(report.overview)
+    parts = _overview_parts(report._overview)
     for _, title, shown, more in groups(report, _MOST_OF_A_CODE):
         lines = [title]
         for finding in shown:

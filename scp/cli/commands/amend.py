@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import id_or_reference, workspace_of
 from scp.cli.output import Output
-from scp.cli.proposals import add_path_option, add_write_options, send
+from scp.cli.proposals import add_path_option, add_write_options, paths_of, send
 from scp.engine import api
 from scp.errors import UsageError
 
@@ -17,7 +17,6 @@ _TEXTS = {
     "reversal_conditions": ("--reverse-if", "what would make you reverse it"),
     "title": ("--title", "the title of an imported record"),
 }
-_LISTS = ("alternatives", "topics", "paths")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,15 +29,14 @@ def configure(parser: ArgumentParser) -> None:
             flag, dest=name, action="append", metavar="TEXT", help=f"replaces its {name}; repeatable"
         )
     add_path_option(parser)
-    parser.add_argument("--clear", action="append", choices=_LISTS, help="empty this list; repeatable")
+    parser.add_argument("--no-paths", action="store_true", help="remove its paths")
     add_write_options(parser)
 
 
 def run(args: Namespace) -> Output:
-    fields: dict[str, object] = {name: [] for name in args.clear or []}
-    for name in (*_TEXTS, *_LISTS):
-        if getattr(args, name) is not None:
-            fields[name] = getattr(args, name)
+    asked = {name: getattr(args, name) for name in (*_TEXTS, "alternatives", "topics")}
+    asked["paths"] = paths_of(args)
+    fields = {name: value for name, value in asked.items() if value is not None}
     if not fields:
         fix = "Add --decision, --reasoning, --path or another field. `scp amend --help` lists them."
         raise UsageError("An amendment needs something to change.", fix=fix)

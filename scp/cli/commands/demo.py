@@ -53,7 +53,6 @@ def run(args: Namespace) -> Output:
     data = {
         "scripted": True,
         "steps": [{"title": title, **result.stored()} for title, result in steps],
-        "hooks": [{"title": title, "text": text} for title, text in [*delivery, recall]],
         "prompt": prompt,
     }
     return Output(data, "\n\n".join(part.rstrip() for part in parts), coloured=True)

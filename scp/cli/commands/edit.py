@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from scp.cli.editing import Target, add_target_options, find_target, send_change
 from scp.cli.inputs import workspace_of
 from scp.cli.output import Output
-from scp.cli.proposals import add_path_option
+from scp.cli.proposals import add_path_option, paths_of
 from scp.engine import api
 from scp.errors import UsageError
 from scp.model import sections as s
@@ -23,9 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    if args.paths and args.no_paths:
-        raise UsageError("--no-paths cannot go with --path.", fix="New paths replace the old by themselves.")
-    asked = {"text": args.text, "notes": args.notes, "paths": [] if args.no_paths else args.paths}
+    asked = {"text": args.text, "notes": args.notes, "paths": paths_of(args)}
     fields = {field: value for field, value in asked.items() if value is not None}
     if not fields:
         raise UsageError("This would change nothing.", fix="Give --text, --notes, --path or --no-paths.")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scp.cli.inputs import item_id, workspace_of
 from scp.cli.output import Output
-from scp.cli.proposals import add_path_option, add_write_options, brief_decision, send
+from scp.cli.proposals import add_path_option, add_write_options, brief_decision, paths_of, send
 from scp.codes import Code
 from scp.engine import api
 from scp.errors import UsageError
@@ -56,7 +56,7 @@ def run(args: Namespace) -> Output:
     if args.verb != "retire":
         proposed = args.text or current
         checks = _checks(args)
-        paths = _paths(args)
+        paths = paths_of(args)
     lesson = _find_lesson(view.state, args.text) if args.verb == "add" else None
     if lesson:
         proposed = lesson["text"]
@@ -107,15 +107,6 @@ def _find_lesson(state: StoredState, text: str) -> StoredLesson | None:
         if lesson["id"] == name:
             return lesson
     raise UsageError(f"There is no lesson {name}.", fix="`scp show` lists them.", code=Code.UNKNOWN_ID)
-
-
-def _paths(args: Namespace) -> list[str] | None:
-    if not vars(args).get("no_paths"):
-        paths: list[str] | None = args.paths
-        return paths
-    if args.paths:
-        raise UsageError("--no-paths cannot go with --path.", fix="New paths replace the old by themselves.")
-    return []
 
 
 def _checks(args: Namespace) -> list[StoredCheck] | None:
