@@ -15,7 +15,7 @@ DOCUMENTS = sorted(
     [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("examples/**/*.md")]
 )
 each_page = pytest.mark.parametrize("page", DOCUMENTS, ids=lambda page: page.relative_to(CHECKOUT).as_posix())
-NOT_YET = ("agent.md", "capture.md", "proposals.md")
+NOT_YET = ("agent.md", "capture.md")
 
 
 @pytest.fixture(autouse=True)
