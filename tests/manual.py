@@ -26,7 +26,7 @@ import jsonschema
 import yaml
 from markdown_it import MarkdownIt
 
-from scp.cli.dispatch import parser_for
+from scp.cli.dispatch import parser_for, subcommands
 from scp.cli.table import split_command
 from scp.config.load import load_config
 from scp.config.schemas import json_schema
@@ -162,3 +162,16 @@ def check_blocks(text):
             language, *names = block.info.split() or [""]
             assert language in CHECKS, f"No rule covers the block at line {block.map[0] + 1}."
             CHECKS[language](block.content, *names)
+
+
+def check_mentions(text):
+    """A command in a sentence may lack its arguments, but it and its options exist."""
+    spans = [child for token in tokens(text) for child in token.children or () if child.type == "code_inline"]
+    for span in spans:
+        if not re.match(r"scp(-continuity)? [a-z]", span.content):
+            continue
+        command, rest = split_command(span.content.split()[1:])
+        assert command, f"There is no such command: {span.content}"
+        parsers = [parser_for(command), *subcommands(parser_for(command)).values()]
+        options = {option for parser in parsers for option in parser._option_string_actions}
+        assert {word for word in rest if word.startswith("--")} <= options, span.content

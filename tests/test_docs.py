@@ -8,7 +8,7 @@ import pytest
 
 from scp.codes import Code
 from scp.errors import DamagedError, UsageError
-from tests.manual import CHECKOUT, check_blocks, run_examples, steps, tokens
+from tests.manual import CHECKOUT, check_blocks, check_mentions, run_examples, steps, tokens
 from tools.reference import PAGES
 
 DOCUMENTS = sorted(
@@ -66,6 +66,11 @@ def test_a_wrong_example_is_caught(language, example, error, tmp_path):
     with pytest.raises(error):
         check_blocks(page)
         run_examples(page, tmp_path)
+
+
+@each_page
+def test_the_commands_that_sentences_name_exist(page):
+    check_mentions(read(page))
 
 
 @each_page
