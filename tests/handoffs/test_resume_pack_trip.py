@@ -149,6 +149,7 @@ def test_notes_and_lessons_travel(notes):
         ("* A3: Add renewals", RENEWALS),
         ("", RENEWALS.replace("A3", "[x] A3")),
         ("", RENEWALS.replace("\n", " ✅\n")),
+        ("", RENEWALS.replace("Add renewals", "Add renewals (done)")),
         ("", "2. ~~A3: Add renewals~~\n"),
         ("", RENEWALS.replace("A3: Add renewals", "~~A3: Add renewals~~")),
         ("", RENEWALS.replace("A3", "**Done:** A3")),

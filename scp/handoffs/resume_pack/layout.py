@@ -47,7 +47,7 @@ LEFT_OUT = "Left out"
 IN_PROGRESS = " (in progress)"
 FINISHED = re.compile(
     r"^(?:\[x\] *|✅ *)?(A\d+: )?~~(.+?)~~(?= *[(✅—–;]|$)|^(?:\[x\]|✅|done:) *"
-    r"| *(?:✅|\((?:done|completed?)\)|[—–] done)\.?$",
+    r"| *(?:✅|\((?:done|completed?)\)|[—–] done)(?:\.?$|(?= \(Done when: .{0,1000}\)$))",
     re.IGNORECASE,
 )
 """The marks with which people and other tools tick an action off. The groups hold what is struck through."""
