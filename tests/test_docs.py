@@ -15,13 +15,6 @@ DOCUMENTS = sorted(
     [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("examples/**/*.md")]
 )
 each_page = pytest.mark.parametrize("page", DOCUMENTS, ids=lambda page: page.relative_to(CHECKOUT).as_posix())
-NOT_YET = ("agent.md", "capture.md")
-
-
-@pytest.fixture(autouse=True)
-def pages_that_do_not_pass_yet(request):
-    if any(f"{name}]" in request.node.name for name in NOT_YET) and "examples" in request.node.name:
-        request.applymarker(pytest.mark.xfail)
 
 
 def read(page):
