@@ -5,7 +5,6 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -50,8 +49,7 @@ _UNFINISHED = 0
 """The signature of an item that was indexed without its record."""
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """The project as a reader was served it."""
 
     store: Store

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.config.policy import Policy
 from scp.context.cache import ARTIFACT, DECISION, HANDOFF, LISTED, SEARCHED, SPOKEN, Passage
@@ -26,8 +26,7 @@ _OUR_BLOCK = re.compile(r"^<!-- scp:begin -->[ \t]*\n.*?^<!-- scp:end -->", re.M
 _ACTION_STATUS = {s.DONE: "done", s.DOING: "doing", s.BLOCKED: "blocked", s.NEXT: "next"}
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A passage with all that it is found by."""
 
     passage: Passage

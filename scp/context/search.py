@@ -1,8 +1,7 @@
 """Searching every item of a project, and the sections of its registered artifacts."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from scp.codes import Code
 from scp.context.cache import AMONG, ARTIFACT, Cache, Passage
@@ -17,8 +16,7 @@ from scp.text.display import clip, visible
 _EXCERPT_CHARACTERS = 600
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     """An item, or a section of an artifact, whose `id` is then `path:line` and whose status is `artifact`."""
 
     id: str
@@ -38,8 +36,8 @@ class Hit:
 
     def stored(self) -> ShownHit:
         """Its words are for a reader, and not the stored text."""
-        shown = replace(self, id=visible(self.id), title=visible(self.title), excerpt=visible(self.excerpt))
-        return cast(ShownHit, asdict(shown))
+        shown = self._replace(id=visible(self.id), title=visible(self.title), excerpt=visible(self.excerpt))
+        return cast(ShownHit, shown._asdict())
 
 
 def search(

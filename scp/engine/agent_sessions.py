@@ -45,7 +45,7 @@ def continue_after(workspace: Workspace, result: Result, session_id: str, agent:
 
     # Nobody else wrote, so the agent knows what it was shown and what it wrote, and needs no second pack.
     sessions.close(_knowing(new, old, old.shown, result.changes))
-    return replace(started, needs_pack=False)
+    return started._replace(needs_pack=False)
 
 
 def resume_for_agent(
@@ -71,7 +71,7 @@ def resume_for_agent(
         return None
     changes = diff(base.state, view.state)
     sessions.close(_knowing(started.record, old, base.shown or {}, changes))
-    return replace(started, needs_pack=False), changes
+    return started._replace(needs_pack=False), changes
 
 
 def note_cut_pack(workspace: Workspace, started: Started) -> None:

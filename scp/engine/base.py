@@ -7,8 +7,9 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from scp.codes import Code
 from scp.engine import seen
@@ -59,8 +60,7 @@ _CLOSE_IT_AS_IT_IS = (
 )
 
 
-@dataclass(frozen=True)
-class Told:
+class Told(NamedTuple):
     """What the caller says about the base. It counts before what the reply says."""
 
     session: str | None = None
@@ -128,7 +128,7 @@ def _named_bases(workspace: Workspace, view: View, name: str, origin: Origin | N
         return [base]
     if origin.session == name:
         # It surely is that session's, whatever its title says.
-        origin = replace(origin, headed=None)
+        origin = origin._replace(headed=None)
     elif not seen.has_these_cuts(base, origin.left_out):
         base = seen.without_trust(base)
     return [base, *_older_bases(workspace, view, origin, session.version)]
@@ -283,8 +283,7 @@ def _read_in_open_sessions(
     return _agree(workspace, view, bases, read_on, _NAME_THE_SESSION)
 
 
-@dataclass(frozen=True)
-class _Meaning:
+class _Meaning(NamedTuple):
     """What a reading would do to the current state."""
 
     changes: str
@@ -342,7 +341,7 @@ def _is_by_name(operation: Operation) -> bool:
 
 def _with_rivals(reading: Reading, sessions: list[SessionRecord]) -> Reading:
     own = reading.session.id if reading.session else None
-    return replace(reading, rivals=[session for session in sessions if session.id != own])
+    return reading._replace(rivals=[session for session in sessions if session.id != own])
 
 
 def _of_agent(sessions: list[SessionRecord], agent: str | None) -> list[SessionRecord]:

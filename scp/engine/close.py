@@ -51,7 +51,7 @@ def close_answer(workspace: Workspace, answer: str, route: Route) -> Result | No
     if not holds_a_proposal(answer):
         return None
     # An agent's instructions ask for no consistency check, so none is missed.
-    reply = replace(parse_reply(answer), whole=False)
+    reply = parse_reply(answer)._replace(whole=False)
     plain = read_plain_answer(reply)
     if plain is not None:
         return Result(status="unchanged", version=workspace.store.load().version, work_output=plain)

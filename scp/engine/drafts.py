@@ -1,7 +1,8 @@
 """Turning a reply into a draft, on one base."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from scp.engine.amendments import find_amended_records
 from scp.engine.chosen_ids import find_unheard_ids, with_chosen_ids
@@ -28,8 +29,7 @@ from scp.reply.consistency import check_consistency, consistency_findings
 from scp.reply.parse import Reply
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """What a reply means on one base."""
 
     submission: Submission
@@ -39,7 +39,7 @@ class Reading:
     """The other sessions that may have written it, since it names none."""
 
     def with_findings(self, findings: list[Finding]) -> "Reading":
-        return replace(self, submission=self.submission.with_findings(findings))
+        return self._replace(submission=self.submission.with_findings(findings))
 
 
 def read_reply(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.engine.conversations import Conversation, last_closeout, list_conversations
 from scp.engine.view import View
@@ -31,8 +32,7 @@ _LONGEST_NAME = 48
 _LONGEST_DETAIL = 600
 
 
-@dataclass(frozen=True)
-class Reader:
+class Reader(NamedTuple):
     agent: str | None = None
     conversation: str | None = None
     """Its own, which is no news to it."""

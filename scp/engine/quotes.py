@@ -1,7 +1,6 @@
 """Checking a draft's new quotes against their sources. Each source is read once."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,13 +57,13 @@ def _check_source(
 ) -> list[CheckedQuote]:
     attempts = []
     for meaning in list_meanings(root, source):
-        attempt = [replace(quote, source=meaning) for quote in quotes]
+        attempt = [quote._replace(source=meaning) for quote in quotes]
         try:
             attempt = _look_for(attempt, read_source(root, meaning, purpose), policy)
         except OutOfReachError:
             pass
         except InputError as error:
-            attempt = [replace(quote, problem=error.message.removesuffix(".")) for quote in attempt]
+            attempt = [quote._replace(problem=error.message.removesuffix(".")) for quote in attempt]
         if any(quote.found_in for quote in attempt):
             return attempt
         attempts.append(attempt)
@@ -96,7 +95,7 @@ def _look_for(quotes: list[CheckedQuote], passages: Passages, policy: Policy) ->
         found_in = frozenset(voices[quote.text])
         problem = None if found_in else "it does not hold these words"
         beside_in = frozenset(sayers.get(quote.beside, ()))
-        checked.append(replace(quote, found_in=found_in, beside_in=beside_in, problem=problem))
+        checked.append(quote._replace(found_in=found_in, beside_in=beside_in, problem=problem))
     return checked
 
 

@@ -5,7 +5,6 @@ The session cannot keep the text. It keeps a trace: the text's length, and a sho
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from hashlib import sha256
 
 from scp.codes import Code
@@ -57,8 +56,8 @@ def find_repeated(reply: Reply, project: str, sessions: Iterable[SessionRecord |
 def redact_reply(reply: Reply, texts: Collection[str]) -> Reply:
     """The work output stays as it is, since it only goes back to the caller."""
     redactor = Redactor(texts)
-    return replace(
-        reply, proposal=redactor.in_values(reply.proposal), closeout=redactor.in_values(reply.closeout)
+    return reply._replace(
+        proposal=redactor.in_values(reply.proposal), closeout=redactor.in_values(reply.closeout)
     )
 
 

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from scp.engine.branches.lineage import Step, find_merged_version, origins, steps_of
 from scp.engine.scopes import find_required
@@ -27,8 +28,7 @@ from scp.store.pages import pack_text
 from scp.store.protocol import Head
 
 
-@dataclass(frozen=True)
-class OwnWork:
+class OwnWork(NamedTuple):
     """What a session's earlier closes have brought."""
 
     started_with: StoredState

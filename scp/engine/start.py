@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from scp import events
 from scp.codes import Code
@@ -30,8 +29,7 @@ from scp.store.locations import Location
 from scp.text.display import clip
 
 
-@dataclass(frozen=True)
-class Briefing:
+class Briefing(NamedTuple):
     """All that a session is told about the project."""
 
     view: View
@@ -60,8 +58,7 @@ class ShownSession(TypedDict):
     omitted: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Started:
+class Started(NamedTuple):
     record: SessionRecord
     briefing: Briefing
     prompt: Prompt

@@ -5,7 +5,8 @@ The gate reads no store, so what it needs from the journal is looked up here and
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -32,8 +33,7 @@ from scp.text.display import clip
 _LINKS = ("depends_on", "supersedes", "decision")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     draft: Draft
     """As it fits the head."""
     renamed: dict[str, str]

@@ -4,7 +4,7 @@
 - A malformed part is reported and left out. The rest is still gated, so that all findings come together.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -18,8 +18,7 @@ _Fault = tuple[int | str, ...]
 """Where a proposal is malformed: a key and, if it holds a list, a place in that."""
 
 
-@dataclass(frozen=True)
-class Intake:
+class Intake(NamedTuple):
     proposal: Proposal
     """Its well-formed parts."""
     findings: list[Finding]

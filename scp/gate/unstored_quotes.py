@@ -4,7 +4,6 @@ An item of a plain-text list has no fields, and format 1 has no quotes. The jour
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pydantic import ValidationError
 
@@ -38,7 +37,7 @@ def drop_quotes(draft: Draft, quotes: Sequence[CheckedQuote]) -> tuple[Draft, li
         requests.append(request)
     records = [record.model_copy(update={"quoted": None}) for record in draft.records]
     draft = draft.model_copy(update={"changes": changes, "records": records, "requests": requests})
-    return draft, [replace(quote, is_stored=quote.path.startswith(s.INVARIANTS)) for quote in quotes]
+    return draft, [quote._replace(is_stored=quote.path.startswith(s.INVARIANTS)) for quote in quotes]
 
 
 def _lift_quote(operation: Operation) -> tuple[Operation, CheckedQuote | None]:

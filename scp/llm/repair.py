@@ -117,15 +117,15 @@ class Conversation:
     def _gate(self, received: Received) -> Result:
         reply = parse_reply(received.text)
         if received.finish == "length":
-            reply = replace(reply, proposal=None, closeout=None, problem=_CUT_OFF)
+            reply = reply._replace(proposal=None, closeout=None, problem=_CUT_OFF)
         # The first reply's check still counts, or a repair would be a way around a policy that demands one.
         first = self.first or reply
         check = reply.consistency_check or first.consistency_check
-        self.first = replace(
-            first, consistency_check=check, work_output=first.work_output or reply.work_output
+        self.first = first._replace(
+            consistency_check=check, work_output=first.work_output or reply.work_output
         )
-        reply = replace(
-            reply, proposal=decode_proposal(reply.proposal), whole=first.whole, consistency_check=check
+        reply = reply._replace(
+            proposal=decode_proposal(reply.proposal), whole=first.whole, consistency_check=check
         )
         route = replace(self.route, usage=self.caller.usage)
         return close_reply(self.workspace, reply, route, Told(self.started.session))

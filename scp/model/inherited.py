@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NotRequired
+from typing import NamedTuple, NotRequired
 
 from scp.codes import Code
 from scp.model.finding import Finding
@@ -22,8 +21,7 @@ class InheritedInvariant(StoredInvariant):
     reason: NotRequired[str]
 
 
-@dataclass(frozen=True)
-class Inherited:
+class Inherited(NamedTuple):
     invariants: Sequence[InheritedInvariant] = ()
     hard: Sequence[str] = ()
     """The hard constraints, each as `mark_constraint` gives it."""

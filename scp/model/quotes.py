@@ -1,14 +1,12 @@
 """What is known of a quote once its source has been read."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Voice = Literal["person", "agent", "action", "tool", "document"]
 """Whose words a passage holds. An action is the call of a tool. A file and a commit's message are documents."""
 
 
-@dataclass(frozen=True)
-class CheckedQuote:
+class CheckedQuote(NamedTuple):
     """Verified if it was `found_in` some voice, false if it has a `problem`, and otherwise out of reach."""
 
     path: str

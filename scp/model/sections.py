@@ -1,8 +1,7 @@
 """The sections of a state, named by JSON pointer: one table that describes them, and ways to reach their items."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from scp.model.base import Frozen
 from scp.model.state import Action, Artifact, Decision, Invariant, Lesson, Question, Risk
@@ -36,8 +35,7 @@ Fields = Mapping[str, Any]
 """An item as code that serves every section reads it: stored, or written and not validated yet."""
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     """A numbered heading of the Project Memory Pack."""
 
     number: int
@@ -48,8 +46,7 @@ class Heading:
     """True if the protocol does not have it. A pack then shows it only when it has items."""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """One list of the state."""
 
     path: str

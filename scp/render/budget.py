@@ -11,9 +11,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
-from typing import cast
+from typing import NamedTuple, cast
 
 from scp.model import sections as s
 from scp.model.stored import Item, StoredDecision, StoredState
@@ -39,8 +38,7 @@ _Pick = tuple[str, int]
 """An item, as its section and its place among that section's candidates."""
 
 
-@dataclass(frozen=True)
-class Pack:
+class Pack(NamedTuple):
     """The pack as one session is shown it."""
 
     text: str
@@ -222,7 +220,7 @@ class _Picker:
 
     def _order(self, section: str) -> Iterator[int]:
         """The places of the items that are not taken yet, the most deserving first."""
-        focus = self._focus if self._knows_gists else replace(self._focus, citations={})
+        focus = self._focus if self._knows_gists else self._focus._replace(citations={})
         for place in order_by_merit(self._state, section, self._items[section], focus):
             if place not in self._lines[section]:
                 yield place

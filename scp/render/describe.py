@@ -1,6 +1,6 @@
 """A change in one plain sentence, for the changelog, receipts and diffs."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from scp.model import sections as s
 from scp.model.canonical import canonical
@@ -49,8 +49,7 @@ def references_text(result: Result) -> str:
     return f"  In code and commit messages, write {listed}: a merge may change the bare number."
 
 
-@dataclass(frozen=True)
-class _Sentence:
+class _Sentence(NamedTuple):
     change: Change
     style: Style
 

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 from scp.model import sections as s
 from scp.model.agenda import ready_actions
@@ -24,17 +23,16 @@ _NEWEST_WEIGHED = 200
 _NEWEST_READ = 50
 
 
-@dataclass(frozen=True)
-class Focus:
+class Focus(NamedTuple):
     """What is known beyond the state: of the work in hand, of the files, and of the decisions' records."""
 
     preferred: Sequence[str] = ()
     """The keys of the items that bear on the work, best first."""
     required: Collection[str] = ()
     """The scoped invariants that are shown whatever the budget is."""
-    gists: Mapping[str, Gist] = field(default_factory=dict)
+    gists: Mapping[str, Gist] = {}
     """Of the imported decisions."""
-    citations: Mapping[str, float] = field(default_factory=dict)
+    citations: Mapping[str, float] = {}
     """How much the repository refers to each decision, from 0 to 1."""
 
 

@@ -1,7 +1,7 @@
 """The prompts. What rarely changes comes first, so that providers' prompt caches hit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from scp.model.agenda import next_task
 from scp.model.entry import Pending
@@ -25,8 +25,7 @@ _FORMAT_2_CONTRACTS = {
 _REPAIRS = {"json": "render/templates/repair.txt", "markdown": "render/templates/closeout_repair.txt"}
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     stable: str
     """The instructions and the pack's first four sections."""
     changing: str

@@ -5,7 +5,7 @@ pages never change. Prompts, receipts and everything else that git does not trac
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from scp.render import layout
 from scp.render.posing import list_label, quote_if_posing
@@ -13,8 +13,7 @@ from scp.text import excerpts, markdown
 from scp.text.display import clip, one_line, stored_line
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     line: Callable[[str], str]
     """Puts a text on one line."""
     label: Callable[[str, str], str]

@@ -6,8 +6,7 @@ different, valid one.
 
 import json
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from scp.codes import Code
 from scp.limits import NESTING, PROPOSAL_BYTES
@@ -36,8 +35,7 @@ _PYTHON_ESCAPE = re.compile(r"""\\x([0-9a-fA-F]{2})|\\U([0-9a-fA-F]{8})|\\.|\"""
 _REST_OF_A_STRING = re.compile(r'[^\n]*"[,}\] ]*+')
 
 
-@dataclass(frozen=True)
-class Scan:
+class Scan(NamedTuple):
     """The value that starts at some place in a text, or the `code` and `problem` that say why there is none."""
 
     end: int
@@ -79,8 +77,8 @@ class _Scanner:
             return found
         # After a stray quote, strings and brackets change places, so any other verdict would mislead.
         problem = "a quote ends a string, and no comma or bracket follows"
-        return replace(
-            found, value=None, code=Code.INVALID_JSON, problem=problem, stray_quote=self._stray_quote
+        return found._replace(
+            value=None, code=Code.INVALID_JSON, problem=problem, stray_quote=self._stray_quote
         )
 
     def _read(self) -> Scan:

@@ -10,7 +10,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from scp.codes import Code
@@ -49,8 +48,7 @@ _FIXES = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     """One of `proposal`, `closeout` and `problem` is set."""
 
     work_output: str = ""
@@ -89,7 +87,7 @@ def parse_reply(text: str) -> Reply:
     if CLOSEOUT_HEADING.search(work):
         return _read_closeout(reply, work)
     if sections.ends_in_fence:
-        reply = replace(reply, is_markdown=_starts_a_pack(work))
+        reply = reply._replace(is_markdown=_starts_a_pack(work))
         return _refuse(reply, Code.TRUNCATED_REPLY, "The reply ends inside a code block.")
     if _starts_a_pack(work) and (_PACK_TITLE.search(work) or _QUESTIONS_HEADING.search(work)):
         return _read_closeout(reply, work)
@@ -126,7 +124,7 @@ def _unwrap_lists(decision: object) -> object:
 
 
 def _refuse(reply: Reply, code: Code, message: str) -> Reply:
-    return replace(reply, proposal=None, problem=Finding(code=code, message=message, fix=_FIXES[code]))
+    return reply._replace(proposal=None, problem=Finding(code=code, message=message, fix=_FIXES[code]))
 
 
 # Where the proposal is
@@ -152,7 +150,7 @@ def _read_proposal_section(reply: Reply, text: str) -> Reply:
     if meant:
         return _read_among_prose(reply, text, meant)
     if _PACK_HEADING.search(text):
-        return replace(reply, closeout=text, is_markdown=True)
+        return reply._replace(closeout=text, is_markdown=True)
     if len(candidates) == 1 and _starts_a_line(text, candidates[0].start):
         # A lone object is `{}`, or has keys that the gate will name.
         return _read_among_prose(reply, text, candidates)
@@ -167,17 +165,17 @@ def _read_bare_text(reply: Reply, text: str) -> Reply:
     if _OPENS.match(text, start):
         first = scan(text, start)
         if first.code:
-            return _read_the_one(replace(reply, whole=False), text, [first])
+            return _read_the_one(reply._replace(whole=False), text, [first])
         if _ONLY_FENCES.fullmatch(text, first.end):
-            return _read_the_one(replace(reply, work_output="", whole=False), text, [first])
+            return _read_the_one(reply._replace(work_output="", whole=False), text, [first])
     if _starts_a_pack(text) and _QUESTIONS_HEADING.search(text):
-        return _read_closeout(replace(reply, whole=False), text)
+        return _read_closeout(reply._replace(whole=False), text)
     if _NAMES_A_KEY.search(text):
         meant = [candidate for candidate in _find_candidates(text) if _is_meant_as_proposal(text, candidate)]
         if meant:
-            return _read_among_prose(replace(reply, work_output=""), text, meant)
+            return _read_among_prose(reply._replace(work_output=""), text, meant)
     if _starts_a_pack(text) or CLOSEOUT_HEADING.search(text):
-        return _read_closeout(replace(reply, whole=False), text)
+        return _read_closeout(reply._replace(whole=False), text)
     if not text.strip():
         return _refuse(reply, Code.NO_PROPOSAL, "The reply is empty.")
     return _refuse(reply, Code.NO_PROPOSAL, "The reply holds no state update proposal.")
@@ -196,8 +194,8 @@ def _read_closeout(reply: Reply, text: str) -> Reply:
     else:
         start = _find_pack(text)
         closeout = text
-    return replace(
-        reply, work_output=_join_without_fences([text[:start]]), closeout=closeout, is_markdown=True
+    return reply._replace(
+        work_output=_join_without_fences([text[:start]]), closeout=closeout, is_markdown=True
     )
 
 
@@ -217,7 +215,7 @@ def _read_among_prose(reply: Reply, text: str, chosen: list[_Candidate]) -> Repl
         place = candidate.scan.end
     gaps.append(text[place:])
     work = join_paragraphs(reply.work_output, _join_without_fences(gaps))
-    reply = _read_the_one(replace(reply, work_output=work), text, [candidate.scan for candidate in chosen])
+    reply = _read_the_one(reply._replace(work_output=work), text, [candidate.scan for candidate in chosen])
     if reply.proposal is None:
         return reply
     for gap in gaps:
@@ -294,7 +292,7 @@ def _read_the_one(reply: Reply, text: str, scans: list[Scan]) -> Reply:
     """A proposal may be given more than once, but each time whole and the same."""
     for found in scans:
         if found.stray_quote is not None:
-            return replace(reply, proposal=None, problem=_locate_quote(reply, text, found.stray_quote))
+            return reply._replace(proposal=None, problem=_locate_quote(reply, text, found.stray_quote))
         if found.code:
             return _refuse(reply, found.code, f"The proposal cannot be read: {found.problem}.")
     if len({canonical(found.value) for found in scans}) > 1:
@@ -302,7 +300,7 @@ def _read_the_one(reply: Reply, text: str, scans: list[Scan]) -> Reply:
     value = scans[0].value
     if isinstance(value, dict):
         return _read_object(reply, value)
-    return replace(reply, proposal=as_proposal(value))
+    return reply._replace(proposal=as_proposal(value))
 
 
 def _locate_quote(reply: Reply, text: str, place: int) -> Finding:
@@ -326,19 +324,19 @@ def _read_object(reply: Reply, value: JsonObject) -> Reply:
     rest = dict(value)
     work = _take_key(rest, "work.output")
     if work is not None:
-        reply = replace(reply, whole=True, work_output=join_paragraphs(reply.work_output, _as_text(work)))
+        reply = reply._replace(whole=True, work_output=join_paragraphs(reply.work_output, _as_text(work)))
     check = _take_key(rest, "consistency.check")
     if check is not None:
-        reply = replace(reply, consistency_check=_as_text(check))
+        reply = reply._replace(consistency_check=_as_text(check))
     inner = as_proposal(_take_key(rest, "state.update.proposal"))
     held_only_sections = bool(value) and not rest
     if inner is None and not held_only_sections:
-        return replace(reply, proposal=as_proposal(rest))
+        return reply._replace(proposal=as_proposal(rest))
     if not isinstance(inner, dict):
         return _refuse(reply, Code.NO_PROPOSAL, "The reply's JSON holds no proposal.")
     if rest.keys() & inner.keys():
         return _refuse(reply, Code.AMBIGUOUS_PROPOSAL, "The reply holds different proposals.")
-    return replace(reply, proposal={**as_proposal(rest), **inner})
+    return reply._replace(proposal={**as_proposal(rest), **inner})
 
 
 def _take_key(fields: JsonObject, pattern: str) -> object:

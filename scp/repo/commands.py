@@ -4,8 +4,8 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.config.settings import Settings
 from scp.repo.git import outside_a_hook
@@ -13,8 +13,7 @@ from scp.repo.git import outside_a_hook
 _KEPT_BYTES = 64 * 1024
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     problem: str | None
     """How it failed, as in "exited with 1". None if it passed."""
     output: str = ""

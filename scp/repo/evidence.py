@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.codes import Code
 from scp.config.settings import Settings
@@ -23,8 +23,7 @@ _TEST_ID = re.compile(r"[^\s:]+\.\w+::\w[\w:]*(?:\[.*\])?")
 _REMARK = re.compile(r" (?:\(|[—–-] ).*", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(NamedTuple):
     """Verified, or false for the reason in `problem`, or neither if it cannot be checked here."""
 
     verified: bool = False

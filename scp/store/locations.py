@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.codes import Code
 from scp.config.load import SETTINGS_FILE, load_config
@@ -26,8 +25,7 @@ Root = Location | EllipsisType | None
 _SETS_STORE = re.compile(rb"""(?:^|\r)\W*store["' \t]*=""", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class InDatabase:
+class InDatabase(NamedTuple):
     address: "Address"
     name: str | None
     root: Path | None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from scp.config.load import Config
 from scp.model.canonical import JsonObject
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from scp.model.review import Rule
 
 
-@dataclass(frozen=True)
-class HandEdit:
+class HandEdit(NamedTuple):
     document: JsonObject
     """The state file as someone left it. Its shape is not checked yet."""
     base: StoredState

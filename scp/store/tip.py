@@ -6,7 +6,6 @@ editor has changed the file, it is surveyed again.
 
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +18,7 @@ from scp.store.history import RESTORE
 from scp.store.journal import FORKED, ORPHAN_FIX, UNNAMED, UNREDACTED, Journal, damaged_line, needs_merge
 
 
-@dataclass(frozen=True)
-class Tip:
+class Tip(NamedTuple):
     hash: str
     torn: bytes = b""
     """A last line that was never finished."""

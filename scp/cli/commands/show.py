@@ -1,7 +1,6 @@
 """Print the whole state, or one item in full. A decision comes with its ADR-lite record."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 
 from scp.cli.inputs import id_or_reference, version_number, workspace_of
 from scp.cli.output import Output
@@ -20,7 +19,7 @@ def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     view = api.view(workspace, args.at)
     if args.id is None:
-        data = {"version": view.head.version, "state": view.state, "inherited": asdict(view.inherited)}
+        data = {"version": view.head.version, "state": view.state, "inherited": view.inherited._asdict()}
         return Output(data, whole_text(view.with_inherited), view.findings)
     found = api.look_up(workspace, view, args.id)
     return Output({"version": view.head.version, **found.stored()}, found.text(), view.findings)
