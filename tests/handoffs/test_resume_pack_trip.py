@@ -304,3 +304,39 @@ def test_export_edit_and_import_loses_nothing_unreported(tmp_path_factory, docum
         item["id"] for _, item in s.items_with_ids(after)
     }
     assert all(item in s.items(after, section) for section in s.PINNED for item in s.items(before, section))
+
+
+@pytest.mark.parametrize(
+    "above, section",
+    [
+        ("### Not done yet", s.NEXT),
+        ("**Still to do**", s.NEXT),
+        ("**Remaining:**", s.NEXT),
+        ("We didn't get to these:", s.NEXT),
+        ("#### Partly done", s.DOING),
+        ("### Blocked", s.BLOCKED),
+        ("### Completed today", s.DONE),
+        ("We also did this:", s.DONE),
+    ],
+)
+def test_a_subheading_in_the_done_list_says_where_its_work_stands(root, pack, above, section):
+    take_in(root, with_line(pack, layout.DONE, f"\n{above}\n\n* Add fines\n* [x] Print labels"))
+    state = stored_state(root)
+    new = {one["text"]: path for path in s.ACTIONS for one in s.actions(state, path) if one["id"] > "A4"}
+    assert new == {"Add fines": section, "Print labels": s.DONE}
+
+
+def test_work_under_a_subheading_that_does_not_say_is_listed_and_not_recorded(root, pack):
+    moved = with_line(
+        pack.replace(RENEWALS, ""), layout.DONE, "### Tomorrow\n* A3: Add renewals\n* Add fines"
+    )
+    assert 'above "Add fines" does not say that it is done' in left(take_in(root, moved))
+    assert done_ids(root) == ["A1"]
+
+
+@pytest.mark.parametrize("lines", ["### Not done yet\n* {}", "* Not done yet:\n  * {}"])
+def test_work_in_progress_that_is_listed_as_not_done_stays_open(root, pack, lines):
+    (line,) = re.findall(r"^1\. (A2: .*)\n", pack, re.MULTILINE)
+    without = re.sub(r"(?m)^(1\.|\*) A2: .*\n", "", pack)
+    take_in(root, with_line(without, layout.DONE, lines.format(line)))
+    assert done_ids(root) == ["A1"]

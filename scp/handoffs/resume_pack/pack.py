@@ -26,10 +26,16 @@ class Entry:
     inlines: list[Inline] = field(default_factory=list)
     prose_lines: list[int] = field(default_factory=list)
     """The lines that it spans, without those of code."""
+    under: "Entry | None" = None
+    """The subheading above it in its section, or the line that leads into its list."""
 
     @property
     def is_item(self) -> bool:
         return self.kind in ("bullet", "numbered")
+
+    @property
+    def is_heading(self) -> bool:
+        return self.kind in ("h1", "h2", "h3", "h4", "h5", "h6")
 
     @property
     def whole(self) -> str:
@@ -81,12 +87,23 @@ def parse_pack(text: str) -> Pack:
     )
     known = {_key(name): name for name in layout.SECTIONS} | {"project": layout.OVERVIEW}
     sections: list[Section] = []
+    above = None
     for entry in entries:
         if entry.kind == "h2" and (title is None or entry.line > title.line):
             sections.append(Section(known.get(_key(entry.whole), entry.whole), entry.line))
+            above = None
         elif sections and entry.kind != "rule":
             sections[-1].entries.append(entry)
+            if entry.is_heading or _leads_into_a_list(entry, lines):
+                above = entry
+            else:
+                entry.under = above
     return Pack(lines, entries, title, sections)
+
+
+def _leads_into_a_list(entry: Entry, lines: list[str]) -> bool:
+    is_one_line = entry.kind == "paragraph" and len(entry.prose_lines) == 1
+    return is_one_line and lines[entry.line - 1].rstrip().endswith((":", "**", "__"))
 
 
 def find_fence(pack: Pack) -> Entry | None:

@@ -9,6 +9,7 @@ from scp.engine.seed import Seed
 from scp.errors import InputError
 from scp.handoffs.findings import warning
 from scp.handoffs.resume_pack import layout
+from scp.handoffs.resume_pack.subheadings import list_for
 from scp.model import sections as s
 from scp.model.finding import Finding
 from scp.reply.fillers import says_nothing
@@ -126,20 +127,21 @@ def read_items(pack: "Pack") -> Iterator[Listed]:
             is_filler = says_nothing(text) or _EMPTY_STATE.fullmatch(text.strip("*_(). "))
             is_empty = not entry.below and (not text or (is_filler and text == entry.whole))
             is_ours = entry.label == layout.LEFT_OUT or text.startswith(layout.DERIVED_ACTION)
-            if not (is_empty or is_ours or _is_aside(part, entry) or re.fullmatch(r"h\d", entry.kind)):
+            if section and not (is_empty or is_ours or _is_aside(part, entry) or entry.is_heading):
                 yield Listed(section, _read_item(section, text, entry.below), entry.line)
 
 
 def _is_aside(part: "Section", entry: "Entry") -> bool:
     """Under a heading of work, a table, a remark beside the list and work that is called off are no actions."""
-    is_remark = entry.kind in ("paragraph", "html") and part.items and not (entry.label or entry.below)
+    has_content = entry.below or (entry.label and entry.text)
+    is_remark = entry.kind in ("paragraph", "html") and part.items and not has_content
     is_called_off = any(one.has_strikethrough and _CALLED_OFF.search(one.source) for one in entry.inlines[:1])
     return part.name in (layout.DONE, layout.NEXT) and bool(
         entry.kind == "table" or is_remark or is_called_off
     )
 
 
-def _place(heading: str, entry: "Entry") -> tuple[str, str]:
+def _place(heading: str, entry: "Entry") -> tuple[str | None, str]:
     """The entry's list and text. A label picks among its own section's lists, so nothing becomes an action."""
     section = _LABELLED.get(entry.label.casefold())
     own_heading = layout.OPEN if section in layout.OPEN_LISTS else layout.PINNED
@@ -157,7 +159,9 @@ def _place(heading: str, entry: "Entry") -> tuple[str, str]:
         return s.DONE, layout.FINISHED.sub(r"\1\2", text).removesuffix(layout.IN_PROGRESS)
     if text.endswith(layout.IN_PROGRESS):
         return s.DOING, text.removesuffix(layout.IN_PROGRESS)
-    return s.NEXT if entry.whole.startswith("[ ] ") else layout.UNLABELLED[heading], text
+    if heading == layout.NEXT or entry.whole.startswith("[ ] "):
+        return s.NEXT, text
+    return list_for(entry), text
 
 
 def _read_item(section: str, line: str, below: list[str]) -> Any:
@@ -199,6 +203,10 @@ def report_unread(pack: "Pack", name: str, original: "Pack | None" = None) -> It
             for entry in part.entries
             if _is_aside(part, entry)
         )
+        for entry in part.entries if part.name == layout.DONE else ():
+            if _place(part.name, entry)[0] is None and not _is_aside(part, entry):
+                unclear = f'The subheading above "{clip(entry.whole, 200)}" does not say that it is done'
+                yield _warn_ignored(unclear, name, entry.line)
         for entry in part.entries if part.name in (layout.OVERVIEW, layout.PROMPT) else ():
             text = " ".join([entry.text, *entry.below]).strip()
             is_new = text not in known if original else len(stems(text) - said) >= _NEW_WORDS

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from scp.engine.view import View
 from scp.handoffs.resume_pack import layout
 from scp.handoffs.resume_pack.reader import open_pack, read_items, report_unread, stems
+from scp.handoffs.resume_pack.subheadings import list_for
 from scp.handoffs.resume_pack.writer import resume_pack
 from scp.importers.adr.record import Adr, Parts
 from scp.importers.memory.additions import scoped_key, text_key
@@ -256,7 +257,7 @@ def _finish_if_moved(
     if line.section != s.DOING or name not in shown or shown[name].section != s.DOING:
         return line
     places = {other.line for other in listed if _name(other.section, other.value) == name}
-    is_moved = places <= {entry.line for entry in pack.items(layout.DONE)}
+    is_moved = places <= {entry.line for entry in pack.items(layout.DONE) if list_for(entry) == s.DONE}
     return replace(line, section=s.DONE) if is_moved else line
 
 
