@@ -6,7 +6,7 @@
 4. A base that cannot be found is not guessed at: see `lost_sessions.py`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +33,7 @@ from scp.gate.named import named_ids, uses_an_index, writes_lists
 from scp.gate.renumber import rename
 from scp.gate.unseen import alters_an_item
 from scp.model import sections as s
-from scp.model.canonical import canonical
+from scp.model.canonical import canonical, strings
 from scp.model.finding import Finding
 from scp.model.ids import ID
 from scp.model.proposal import Operation
@@ -159,14 +159,14 @@ def _read_by_version(
         if page:
             return read_on(page)
     sessions = sessions_of(workspace.store)
-    recent = _sessions_at(origin, _of_agent([*sessions.open(), *sessions.ended()], agent))
+    recent = _sessions_at(origin, _candidates([*sessions.open(), *sessions.ended()], agent))
     bases: list[Base] = []
     # Raising the number is what the protocol asks for, so the older version is the likelier one.
     for version in origin.versions:
         bases += _bases_at(workspace, view, version, origin, _distinct(recent))
     if not recent:
         # It may come from another worktree, where the same number is another state.
-        elsewhere = _sessions_at(origin, _of_agent(open_in_worktrees(workspace), agent))
+        elsewhere = _sessions_at(origin, _candidates(open_in_worktrees(workspace), agent))
         bases += _session_bases(workspace, view, origin, _distinct(elsewhere))
     if not bases:
         return read_on(seen.unknown_base(workspace, view, f"v{origin.versions[0]}", None))
@@ -215,12 +215,13 @@ def _read_unnamed(
     read_on: ReadOn,
 ) -> Reading:
     sessions = sessions_of(workspace.store)
-    opened = _of_agent(sessions.open(), agent)
+    texts = set(strings(reply.proposal))
+    opened = _candidates(sessions.open(), agent, texts)
     if opened:
         reading = _read_in_open_sessions(workspace, view, _distinct(opened), reply, intake, read_on)
         return _with_rivals(reading, opened)
 
-    ended = _of_agent(sessions.ended(most=8), agent)
+    ended = _candidates(sessions.ended(most=8), agent, texts)
     if not ended:
         # Bare JSON may come from a script. Anything else was written from some pack.
         return read_on(_current_base(workspace, view, is_a_pack=reply.whole or reply.closeout is not None))
@@ -344,8 +345,12 @@ def _with_rivals(reading: Reading, sessions: list[SessionRecord]) -> Reading:
     return reading._replace(rivals=[session for session in sessions if session.id != own])
 
 
-def _of_agent(sessions: list[SessionRecord], agent: str | None) -> list[SessionRecord]:
-    return [session for session in sessions if agent is None or session.agent in (None, agent)]
+def _candidates(
+    sessions: list[SessionRecord], agent: str | None, texts: Collection[str] = ()
+) -> list[SessionRecord]:
+    """Those that a reply which names no session may answer. `texts` are the strings of its proposal."""
+    own = [session for session in sessions if agent is None or session.agent in (None, agent)]
+    return [session for session in own if session.may_be_answered_with(texts)]
 
 
 def _distinct(sessions: list[SessionRecord]) -> list[SessionRecord]:

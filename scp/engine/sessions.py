@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -57,6 +57,11 @@ class SessionRecord(Frozen):
     def may_call_its_pack(self, version: int) -> bool:
         """A chat that has closed before numbers its packs by itself, and may be behind the project."""
         return self.version <= version <= self.version + self.closes
+
+    def may_be_answered_with(self, texts: Collection[str]) -> bool:
+        """An extract is often left unanswered. Its own reply is known by quoting that kind of source."""
+        kind, colon, _ = self.purpose.get("source", "").partition(":")
+        return not kind or ("quoted" in texts and any(text.startswith(kind + colon) for text in texts))
 
     def having_closed(self) -> "SessionRecord":
         return self.model_copy(update={"closes": self.closes + 1})

@@ -252,6 +252,33 @@ def test_a_line_that_a_crash_tore_does_not_hide_what_was_said_after_resuming(scp
     assert stored_state(root)["lessons"][0]["kind"] == "correction"
 
 
+@pytest.mark.parametrize("before", ["nothing", "a start", "its own reply"])
+def test_a_reply_that_quotes_nothing_is_not_taken_for_an_extracts(scp, project, agents, before):
+    if before == "a start":
+        scp("session", "start")
+    extract = scp("extract", "AGENTS.md", "--json").json
+    if before == "its own reply":
+        close(scp, extract, {})
+    proposal = patch(add("/risks/-", "Damp"), remove("/next_actions/A3"))
+    assert scp("session", "close", "--json", stdin=json.dumps(proposal)).json["status"] == "applied"
+    assert codes(close(scp, extract, patch(add("/risks/-", "Made up")))) == ["missing_quote"]
+
+
+def test_a_markdown_closeout_is_not_taken_for_an_extracts(scp, project, agents):
+    pack = scp("session", "start", "--json").json["pack"]
+    scp("extract", "AGENTS.md")
+    closeout = pack.replace("Add renewals", "Add renewals and fines") + "\n\nCHANGELOG (since v5)\n- Fines"
+    assert scp("session", "close", "--json", stdin=closeout).json["status"] == "applied"
+
+
+def test_a_reply_that_quotes_the_source_is_the_extracts_without_naming_it(scp, project, agents):
+    scp("session", "start")
+    scp("extract", "AGENTS.md")
+    proposal = rules()
+    proposal["pmp_updates"].append(add("/risks/-", "Made up"))
+    assert codes(scp("session", "close", "--json", stdin=json.dumps(proposal)).json) == ["missing_quote"]
+
+
 def test_an_extract_removes_nothing_and_may_move_an_action(scp, project, root, agents):
     extract = scp("extract", "AGENTS.md", "--json").json
     assert codes(close(scp, extract, patch(remove("/next_actions/A3")))) == ["missing_quote"]
