@@ -10,7 +10,7 @@ from scp.callbacks import call_back
 from scp.codes import Code
 from scp.engine import api
 from scp.engine.api import Workspace
-from scp.errors import ScpError, UsageError
+from scp.errors import ScpError
 from scp.model.event import Event
 
 Subscriber = Callable[[Event], object]
@@ -23,8 +23,6 @@ class Subscribers:
     """Those of the project's database."""
 
     def add(self, callback: Subscriber) -> Callable[[], None]:
-        if not callable(callback):
-            raise UsageError(f"A subscriber must be a function, not {type(callback).__name__}.")
         self.callbacks.append(callback)
 
         def unsubscribe() -> None:

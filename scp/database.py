@@ -5,10 +5,10 @@ from typing import Any
 
 from scp import events
 from scp.access import Subscriber, Subscribers
-from scp.arguments import check_rules
+from scp.arguments import check_rules, checked
 from scp.callbacks import awaitable
 from scp.engine import api
-from scp.errors import DamagedError, NoProjectError, UsageError
+from scp.errors import DamagedError, NoProjectError
 from scp.model.review import Rule
 from scp.model.state import State
 from scp.project import Project
@@ -21,9 +21,8 @@ class Database:
     Keep one for the life of the program, since it holds the connections. `rules` hold in every project.
     """
 
+    @checked
     def __init__(self, url: str, *, rules: Sequence[Rule] = ()) -> None:
-        if not isinstance(url, str):
-            raise UsageError(f"The URL must be text, not {type(url).__name__}.", fix="Give sqlite:///PATH.")
         self._pool = api.connect(url)
         # A SQLite path is made absolute, so that a change of folder does not change the database.
         self._url = self._pool.address.shown if self._pool.address.path else url
@@ -33,11 +32,13 @@ class Database:
     def __repr__(self) -> str:
         return f"Database({self._pool.address.shown!r})"
 
+    @checked
     def open(self, name: str, *, rules: Sequence[Rule] = ()) -> Project:
         """Open a project. It is cheap enough to do for each request."""
         all_rules = [*self._rules, *check_rules(rules)]
         return self._adopt(Project.open(self._url, name=name, root=None, rules=all_rules, keep_replies=False))
 
+    @checked
     def init(
         self,
         name: str,
@@ -78,10 +79,12 @@ class Database:
             found += [{**proposal, "project": name} for proposal in waiting]
         return found
 
+    @checked
     def delete(self, name: str) -> None:
         """Delete a project with its history, sessions and pending proposals. It cannot be undone."""
         api.delete_project(self._url, name, root=None)
 
+    @checked
     def subscribe(self, callback: Subscriber) -> Callable[[], None]:
         """As `Project.subscribe`, for every project that this object opens."""
         return self._subscribers.add(callback)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from scp import shapes
 from scp.access import Subscriber
-from scp.arguments import as_seed, check_rules, check_text, check_user, require_text
+from scp.arguments import as_seed, check_rules, check_user, checked
 from scp.callbacks import awaitable, off_the_loop, waiting_for
 from scp.codes import Code
 from scp.engine import api
@@ -43,6 +43,7 @@ class Project(History):
     # Opening
 
     @classmethod
+    @checked
     def open(
         cls,
         location: str | os.PathLike[str] = ".",
@@ -61,6 +62,7 @@ class Project(History):
         return cls(replace(workspace, keeps_replies=keep_replies))
 
     @classmethod
+    @checked
     def init(
         cls,
         location: str | os.PathLike[str] = ".",
@@ -100,6 +102,7 @@ class Project(History):
         """The working tree that evidence and artifacts refer to. A project in a database may have none."""
         return self._workspace.root
 
+    @checked
     def subscribe(self, callback: Subscriber) -> Callable[[], None]:
         """Call a function, sync or async, with an `Event` for each proposal made through this object.
 
@@ -109,6 +112,7 @@ class Project(History):
 
     # Sessions and proposals
 
+    @checked
     def start(
         self,
         task: str | None = None,
@@ -126,8 +130,6 @@ class Project(History):
         updated pack in place of a JSON proposal. With `chat`, which is the default where `root=None`, a plain
         answer is `unchanged` and not rejected.
         """
-        check_text(task, "task")
-        check_text(agent, "agent")
         purpose = Purpose(chat=True) if self._is_chat(chat) else None
         with self._access.acting_for(author) as workspace:
             started = api.start(
@@ -146,6 +148,7 @@ class Project(History):
             )
         return Session(record.id, record.version, "", [], "", [], self._access, record.author)
 
+    @checked
     def propose(
         self,
         proposal: Mapping[str, Any] | Proposal | str,
@@ -161,6 +164,7 @@ class Project(History):
         with self._access.acting_for(author) as workspace:
             return deepcopy(api.propose(workspace, raw, Route("library", agent, dry_run=dry_run)))
 
+    @checked
     def run(
         self,
         task: str | None = None,
@@ -222,6 +226,7 @@ class Project(History):
             approval = Approval(by=workspace.author, how="library")
             return deepcopy(api.approve(workspace, str(pending_id), approval))
 
+    @checked
     def reject(
         self, pending_id: str, *, reason: str | None = None, by: str | None = None, keep_rest: bool = False
     ) -> Result:
@@ -229,7 +234,6 @@ class Project(History):
 
         `keep_rest` refuses only the protected part and what depends on it, and gates the rest.
         """
-        check_text(reason, "reason")
         with self._access.acting_for(by) as workspace:
             return api.reject(workspace, str(pending_id), reason, keep_rest=keep_rest)
 
@@ -240,13 +244,14 @@ class Project(History):
         """The current state, read afresh. Changing the copy changes nothing."""
         return State.model_validate_json(canonical(api.view(self._workspace).state))
 
+    @checked
     def search(self, text: str, *, limit: int = 5, semantic: bool = False) -> list[shapes.Hit]:
         """Items and artifact sections, best first, each with `id`, `kind`, `title`, `status` and `score`."""
-        require_text(text, "query")
         view = api.view(self._workspace)
         hits = api.search(self._workspace, view, text, limit=limit, semantic=semantic)
         return [hit.stored() for hit in hits]
 
+    @checked
     def context(
         self, task: str | None = None, *, files: Files = (), limit: int = 5, budget: int | None = None
     ) -> shapes.Context:
@@ -254,9 +259,9 @@ class Project(History):
 
         A relative path starts at the project's root, and a file need not exist. It opens no session.
         """
-        check_text(task, "task")
         return api.context(self._workspace, task, files, limit=limit, budget=budget).shown
 
+    @checked
     def check(self, *, base: str | None = None) -> "Report":
         """Verify the project as `scp check` does. The report has `ok` and `findings`."""
         from scp.audit.check import check

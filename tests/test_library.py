@@ -1,11 +1,14 @@
 import asyncio
+import contextlib
+import inspect
 import json
 import logging
 import threading
 
 import pytest
 
-from scp import Project, Proposal, ScpError
+from scp import Database, Project, Proposal, ScpError
+from scp.integrations.tools import Tools
 from scp.store.files import FileStore
 from tests.kit import add, edit_state, patch, reply
 
@@ -89,3 +92,37 @@ def test_the_event_of_a_dry_run_says_so(project, caplog):
     project.propose(RISK, dry_run=True)
     project.propose(RISK)
     assert [json.loads(record.message)["dry_run"] for record in caplog.records] == [True, False]
+
+
+RIGHT = {"text": "webcam", "texts": "webcam", "reason": "Why", "item_id": "I1", "old": 1, "version": 1}
+RIGHT |= {"proposal": {}, "pending_id": "p-1", "session_id": "s-1", "callback": print, "name": "acme"}
+RIGHT |= {"answer": "Hello", "arguments": {}, "chunks": []}
+FLAGS = {"chat", "dry_run", "keep_replies", "keep_rest", "second_opinion", "semantic"}
+
+
+def test_no_argument_of_the_wrong_type_raises_anything_but_our_error(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(project.root)
+    database = Database(f"sqlite:///{tmp_path}/memory.db")
+    database.init("acme", {"objective": "Lend books"})
+    calls = [
+        method
+        for owner in (project, database, Tools(project))
+        for name, method in inspect.getmembers(owner, inspect.ismethod)
+        if not name.startswith("_") and not inspect.iscoroutinefunction(method)
+    ]
+    assert len(calls) > 25
+    for call in calls:
+        parameters = inspect.signature(call).parameters.values()
+        needed = {one.name: RIGHT[one.name] for one in parameters if one.default is one.empty}
+        for name in {one.name for one in parameters} - FLAGS:
+            for wrong in (object(), [5], 2.5, -1, None):
+                with contextlib.suppress(ScpError):
+                    call(**{**needed, name: wrong})
+
+
+@pytest.mark.parametrize(
+    "options", [{"limit": "5"}, {"limit": None}, {"budget": "400"}, {"files": None}, {"files": "a.py"}]
+)
+def test_the_error_names_the_argument(project, options):
+    with pytest.raises(ScpError, match=f"`{next(iter(options))}` must be"):
+        project.context("Renew", **options)

@@ -174,8 +174,6 @@ def _show(item: Ranked) -> ShownItem:
 
 def _work_of(source: Source, task: str | None, files: Sequence[Location], findings: list[Finding]) -> Work:
     """With neither a task nor files, it is the work in progress. An action that is named brings its own."""
-    if isinstance(files, str | os.PathLike):
-        raise UsageError("`files` must be a list of paths.", fix=f"Pass [{os.fspath(files)!r}].")
     state, root = source.state, source.store.root
     for file in files:
         if project_path(root, file) is None:

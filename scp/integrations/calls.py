@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scp.arguments import as_id
+from scp.arguments import as_id, check_files
 from scp.engine import api
 from scp.engine.api import Route, Workspace
 from scp.errors import UsageError
@@ -120,9 +120,8 @@ def _context(workspace: Workspace, given: JsonObject, limit: int) -> Answer:
 
 
 def _files(given: JsonObject) -> list[str]:
-    files = given.get("files", [])
-    if not (isinstance(files, list) and all(isinstance(file, str) for file in files)):
-        raise UsageError("`files` must be a list of paths.", fix='Give, say, ["src/app.py"].')
+    files: list[str] = given.get("files", [])
+    check_files(files)
     return files
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal
 
-from scp.arguments import check_user
+from scp.arguments import check_user, checked
 from scp.callbacks import awaitable, call_back
 from scp.engine import api
 from scp.engine.api import Route
@@ -28,6 +28,7 @@ class Tools:
     The journal credits `agent`, and the user `author`. `on_result`, sync or async, gets each proposal's result.
     """
 
+    @checked
     def __init__(
         self,
         project: Project,
@@ -45,6 +46,7 @@ class Tools:
         self._route = Route("tools", agent)
         self._on_result = on_result
 
+    @checked
     def instructions(self, task: str | None = None, *, files: Files = ()) -> str:
         """Open a session, and return the text for the system prompt: the pack, the rules and the session ID."""
         with self._acting() as workspace:
@@ -63,6 +65,7 @@ class Tools:
         ]
         return [{"type": "function", "function": tool} for tool in tools] if style == "openai" else tools
 
+    @checked
     def call(self, name: str, arguments: Mapping[str, Any] | str) -> str:
         """Run a tool call, and return the text for the model. A mistake of the model's is text too."""
         try:
@@ -74,6 +77,7 @@ class Tools:
             self._report(answer.result)
         return answer.text
 
+    @checked
     def finish(self, answer: str) -> str:
         """The answer for the end user. A proposal that the model wrote into it is gated and taken out."""
         result = self._close(answer)

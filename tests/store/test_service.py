@@ -296,15 +296,15 @@ def test_a_users_name_is_checked(acme, user):
 
 def test_an_argument_of_the_wrong_type_is_named(service, acme):
     calls = {
-        "task must be text": lambda: acme.start(5),
-        "reason must be text": lambda: acme.reject("p-1", reason=5),
+        "`task` must be text": lambda: acme.start(5),
+        "`reason` must be text": lambda: acme.reject("p-1", reason=5),
         "No pending proposal has the ID None": lambda: acme.approve(None),
-        "state must be a dict": lambda: service.init("globex", "Sell tickets"),
-        "task must be text, not list": lambda: acme.context(["Renew"]),
-        "agent must be text": lambda: acme.start(agent=5),
-        "query must be text": lambda: acme.search(None),
-        "reason must be text, not int": lambda: acme.revert(1, reason=5),
-        "reason must be text, not NoneType": lambda: acme.redact("webcam", reason=None),
+        "`state` must be a dict": lambda: service.init("globex", "Sell tickets"),
+        "`task` must be text, not list": lambda: acme.context(["Renew"]),
+        "`agent` must be text": lambda: acme.start(agent=5),
+        "`text` must be text": lambda: acme.search(None),
+        "`reason` must be text, not int": lambda: acme.revert(1, reason=5),
+        "`reason` must be text, not NoneType": lambda: acme.redact("webcam", reason=None),
         "to redact must be text": lambda: acme.redact(["webcam", None], reason="Asked for"),
         "list of functions": lambda: service.open("acme", rules=None),
         "policy cannot be stored": lambda: service.init("globex", policy={"signers": None}),
