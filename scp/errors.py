@@ -62,3 +62,8 @@ class ProviderError(ScpError):
     """The model provider failed."""
 
     code = Code.PROVIDER_FAILED
+
+
+def how_to_install(extra: str) -> str:
+    """The fix for an extra that is missing."""
+    return f"From your clone of scp-continuity, run: pip install '.[{extra}]'"

@@ -12,6 +12,7 @@ from scp.limits import MB
 from scp.model.ids import ID
 from scp.model.inherited import INHERITED_ID, refuse_change
 from scp.model.references import REFERENCE
+from scp.text.encoding import decode
 
 
 def workspace_of(args: Namespace) -> Workspace:
@@ -50,6 +51,10 @@ def read_input(name: str, limit: int) -> bytes:
             file=name,
         )
     return data
+
+
+def read_text(name: str, limit: int) -> str:
+    return decode(read_input(name, limit), name)
 
 
 def item_id(text: str) -> str:

@@ -7,7 +7,7 @@ from scp.cli.output import PENDING, REJECTED, Output
 from scp.codes import Code
 from scp.model.change import Change
 from scp.model.result import Result
-from scp.render.describe import describe, references_text
+from scp.render.describe import describe, references_text, renames_text
 from scp.render.dry_run import dry_run_headline
 from scp.render.findings import findings_text
 
@@ -17,13 +17,10 @@ _MOST_CHANGES = 60
 def receipt(result: Result) -> Output:
     waits = [finding for finding in result.findings if finding.code == Code.APPROVAL_REQUIRED]
     facts = [finding for finding in result.findings if finding.severity != "warning"]
-    renames = "\n".join(
-        f"  {old} was taken meanwhile, so it is now {new}." for old, new in result.renamed.items()
-    )
     parts = [
         _headline(result),
         changes_text(result.changes),
-        renames,
+        renames_text(result),
         references_text(result),
         findings_text(facts),
     ]

@@ -9,7 +9,7 @@ from scp.context.citations import find_ids
 from scp.context.index import Source, with_index
 from scp.context.ranking import score_words
 from scp.context.terms import query_words
-from scp.errors import ScpError, UsageError
+from scp.errors import ScpError, UsageError, how_to_install
 from scp.model.shown import ShownHit
 from scp.text.display import clip, visible
 
@@ -79,7 +79,7 @@ def score_by_meaning(cache: Cache, text: str) -> dict[int, float]:
     try:
         from scp.context.semantic import fuse_scores
     except ImportError:
-        fix = "From your clone of scp-continuity, run: pip install '.[semantic]'"
+        fix = how_to_install("semantic")
         raise ScpError(
             "Search by meaning needs the semantic extra.", fix=fix, code=Code.SEMANTIC_UNAVAILABLE
         ) from None

@@ -294,7 +294,7 @@ def allow_caveats(workspace: Workspace, session: str, allowed: bool) -> None:
     sessions = sessions_of(workspace.store)
     record = sessions.get(session)
     if record:
-        sessions.save(record.model_copy(update={"purpose": {**record.purpose, "caveats": allowed}}))
+        sessions.update(record.model_copy(update={"purpose": {**record.purpose, "caveats": allowed}}))
 
 
 def end_session(workspace: Workspace, session: str) -> None:

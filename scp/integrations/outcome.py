@@ -10,7 +10,7 @@ from scp.errors import ScpError
 from scp.integrations.agent_session import ids_text, pack_text
 from scp.model.result import Result
 from scp.model.shown import Outcome, ShownFinding
-from scp.render.describe import describe, references_text
+from scp.render.describe import describe, references_text, renames_text
 from scp.render.dry_run import dry_run_headline
 from scp.render.findings import findings_text
 
@@ -77,7 +77,7 @@ def outcome_text(told: Told, result: Result) -> str:
     parts = [
         headline,
         *(f"  {change}" for change in told["changes"]),
-        *(f"  {old} was taken meanwhile, so it is now {new}." for old, new in result.renamed.items()),
+        renames_text(result),
         references_text(result),
         findings_text(result.findings[:_MOST]),
         told.get("pack", ""),

@@ -28,7 +28,6 @@ def ask(
     *,
     model: str | None,
     api_base: str | None = None,
-    schema: JsonObject | None = None,
 ) -> Answer:
     """A whole reply, or a ProviderError. Recording the answer's usage is left to whoever asked."""
     settings = workspace.store.config().settings.models
@@ -36,7 +35,7 @@ def ask(
     name, _ = choose_model(settings, model, hints)
     caller = Caller(endpoint_for(name, api_base, settings), settings, project=workspace.name)
     try:
-        return Answer(get_whole_reply(caller, messages, schema), caller.usage)
+        return Answer(get_whole_reply(caller, messages, None), caller.usage)
     except (ProviderError, KeyboardInterrupt) as error:
         note_spending(workspace, caller.usage, getattr(error, "code", Code.INTERRUPTED))
         saved, _ = save_reply(workspace, caller.last.text)

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from scp.codes import Code
-from scp.errors import ProviderError
+from scp.errors import ProviderError, how_to_install
 
 # DEV mode loads a .env file, and JSON_LOGS takes over the root logger and the exception hooks.
 _WHILE_IMPORTING = {"LITELLM_MODE": "PRODUCTION", "JSON_LOGS": ""}
@@ -35,7 +35,7 @@ def _first_import() -> Any:
     except ImportError as error:
         raise ProviderError(
             f"Calling a model needs the llm extra ({error.name or 'litellm'} is not installed).",
-            fix="From your clone, run: pip install '.[llm]'",
+            fix=how_to_install("llm"),
             code=Code.MISSING_EXTRA,
         ) from None
     finally:

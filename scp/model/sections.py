@@ -245,6 +245,11 @@ def text_of(item: str | Fields) -> str:
     return ""
 
 
+def text_key_in(section: str) -> str:
+    """The key under which the section's items hold what `text_of` gives."""
+    return {DECISIONS: "summary", ARTIFACTS: "path"}.get(section, "text")
+
+
 def key_of(item: str | Fields) -> str:
     """An item's ID or, where it has none, its text."""
     if isinstance(item, str):

@@ -28,11 +28,16 @@ class Citation:
         return f"{self.file}:{self.line}: {self.quote}"
 
 
-def telling_words(text: str) -> list[str]:
-    """Its words as the project's search reads them, without those that any task and any code has, such as "add"."""
+def all_words(text: str) -> list[str]:
+    """Its words as the project's search reads them, each once, and without numbers."""
     # The search reads only the start of a query, so each line is one.
     words = dict.fromkeys(word for line in text.splitlines() for word in query_words(line))
-    return [word for word in words if not word.isdigit() and word not in stop_words("code")]
+    return [word for word in words if not word.isdigit()]
+
+
+def telling_words(text: str) -> list[str]:
+    """Without those that any task and any code has, such as "add"."""
+    return [word for word in all_words(text) if word not in stop_words("code")]
 
 
 class CodeSearch:

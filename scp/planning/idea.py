@@ -11,11 +11,11 @@ from scp.errors import NoProjectError, ScpError
 from scp.file_names import STATE_FILE
 from scp.gate.rules.secrets import without_credentials
 from scp.llm.ledger import note_spending
+from scp.llm.revisions import ask_until_accepted
 from scp.llm.routing import TIERS
 from scp.model.canonical import JsonObject
 from scp.model.finding import Finding
 from scp.model.result import Result
-from scp.planning.planner import ask_until_accepted
 from scp.planning.prompts import quote_document
 from scp.planning.survey import survey
 from scp.reply.loose_json import scan
@@ -52,7 +52,8 @@ def draft_project(
         draft, findings = _read_draft(reply)
         return Result(status="rejected", version=0, findings=findings) if findings else create(Seed(draft))
 
-    result, usage = ask_until_accepted(workspace, prompt, submit, "idea_again", model, api_base)
+    template = "planning/templates/idea_again.txt"
+    result, usage = ask_until_accepted(workspace, prompt, submit, model, api_base, template)
     note_spending(workspace, usage, "init")
     return result
 

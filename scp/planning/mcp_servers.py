@@ -10,12 +10,13 @@ from typing import Any
 
 from scp.codes import Code
 from scp.disk import read_file
-from scp.errors import DamagedError, InputError, ScpError, UsageError
-from scp.model.canonical import JsonObject, loads
+from scp.errors import DamagedError, InputError, ScpError, UsageError, how_to_install
+from scp.model.canonical import JsonObject
 from scp.model.finding import Finding
 from scp.planning.tools import Server, read_cache
 from scp.store.protocol import Store
 from scp.text.encoding import decode
+from scp.text.json_text import read_json
 
 HOSTS = {
     "claude": (".mcp.json", "mcpServers"),
@@ -26,9 +27,6 @@ HOSTS = {
 }
 _MOST_PAGES = 50
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])")
 
 
 def read_servers(root: Path, runtime: str | None = None) -> dict[str, JsonObject]:
@@ -84,7 +82,7 @@ def _settings_files(runtime: str | None) -> list[tuple[str, str]]:
 def _parse_settings(name: str, text: str) -> Any:
     if name.endswith(".toml"):
         return tomllib.loads(text)
-    return loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+    return read_json(text)
 
 
 def _discover(
@@ -94,7 +92,7 @@ def _discover(
     try:
         import mcp  # noqa: F401
     except ImportError:
-        fix = "From your clone of scp-continuity, run: pip install '.[mcp]'"
+        fix = how_to_install("mcp")
         raise ScpError(
             "Asking MCP servers needs the mcp extra.", fix=fix, code=Code.MCP_UNAVAILABLE
         ) from None

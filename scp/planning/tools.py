@@ -9,7 +9,6 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from scp.codes import Code
 from scp.context.keywords import rank
-from scp.context.terms import query_words
 from scp.disk import explain_failure, local_folder, replace_file
 from scp.errors import DamagedError, InputError, UsageError
 from scp.limits import MB, NESTING
@@ -18,6 +17,7 @@ from scp.model.canonical import JsonObject, loads, nested_deeper
 from scp.model.entry import refuse_newer
 from scp.model.finding import problems
 from scp.model.roadmap import Phase
+from scp.planning.code_search import all_words
 from scp.store.protocol import Store
 from scp.text.encoding import decode
 
@@ -152,9 +152,7 @@ def _distinct(hits: list[str]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    """The search reads only the start of a query, so each line is one."""
-    words = dict.fromkeys(word for line in text.splitlines() for word in query_words(line))
-    return [word for word in words if not word.isdigit()][:_MOST_WORDS]
+    return all_words(text)[:_MOST_WORDS]
 
 
 def _parse_json(text: str) -> Any:

@@ -41,6 +41,12 @@ def describe(change: Change, style: Style = NEWEST) -> str:
     return _Sentence(change, style).write()
 
 
+def renames_text(result: Result) -> str:
+    return "\n".join(
+        f"  {old} was taken meanwhile, so it is now {new}." for old, new in result.renamed.items()
+    )
+
+
 def references_text(result: Result) -> str:
     """How to cite the new decisions. An import's many are left to `scp show`."""
     if not 0 < len(result.references) <= _MOST_REFERENCES:

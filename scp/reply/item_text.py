@@ -18,7 +18,6 @@ LABELLED_FIELDS = {
     "status": "status",
 }
 """The field that each label in brackets stands for."""
-_TEXT_FIELDS = {s.DECISIONS: "summary", s.ARTIFACTS: "path"}
 _EVIDENCE_SUMMARIES = ("verified", "unverified", "no evidence")
 _DETAIL = re.compile(rf"(?: \(|[;,] (?=target|owner))({'|'.join(LABELLED_FIELDS)}): ", re.IGNORECASE)
 _BARE_DONE_WHEN = re.compile(r"(?: [—–-]|[.;,]) \**done when:\** ", re.IGNORECASE)
@@ -49,7 +48,7 @@ def fields_from_text(section: str, text: str) -> JsonObject:
     if section == s.DECISIONS and _BECAUSE.search(text):
         text, item["rationale"] = _BECAUSE.split(text, maxsplit=1)
     if text:
-        item[_TEXT_FIELDS.get(section, "text")] = text
+        item[s.text_key_in(section)] = text
     return item
 
 

@@ -15,9 +15,9 @@ from scp.cli.dispatch import parser_for
 from scp.cli.table import split_command
 from scp.integrations.hosts import load_hosts
 from scp.integrations.install.block import block
-from scp.integrations.install.json_text import write_json
 from scp.integrations.install.own_files import read_commands
 from scp.integrations.install.settings import read_settings
+from scp.text.json_text import write_json
 from tests.kit import codes, git, tracked_bytes
 from tools.plugins import CHECKOUT, plugin_files
 

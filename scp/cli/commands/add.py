@@ -133,5 +133,4 @@ def _item(args: Namespace, workspace: Workspace, section: str) -> JsonObject | s
     is_like_an_id = section in s.ID_PREFIX and ID.fullmatch(text)
     if not (fields or is_like_an_id):
         return text
-    key = "path" if section == s.ARTIFACTS else "text"
-    return {key: text, **fields}
+    return {s.text_key_in(section): text, **fields}

@@ -8,7 +8,7 @@ from functools import partial
 from scp.audit.accepted_findings import accept
 from scp.audit.audit import run_audit
 from scp.audit.page.build import as_html
-from scp.cli.inputs import read_input, workspace_of
+from scp.cli.inputs import read_text, workspace_of
 from scp.cli.output import Output
 from scp.cli.reports import FORMATS, add_report_options, report_output, workspace_to_judge
 from scp.codes import Code
@@ -16,7 +16,6 @@ from scp.engine.api import Workspace
 from scp.errors import UsageError
 from scp.limits import MB
 from scp.model.finding import Finding
-from scp.text.encoding import decode
 
 _UNSOUND = (Code.HAND_EDIT, Code.STATE_MISMATCH, Code.DAMAGED, Code.NEEDS_MERGE, Code.BAD_SETTINGS)
 
@@ -104,7 +103,7 @@ def _print_prompt(args: Namespace) -> Output:
 def _choose_answer(args: Namespace, workspace: Workspace) -> Callable[[str], str] | None:
     """What answers the prompt on coverage: a reply that was saved, a model, or nothing."""
     if args.reply:
-        reply = decode(read_input(args.reply, 8 * MB), args.reply)
+        reply = read_text(args.reply, 8 * MB)
         return lambda _: reply
     if not args.model:
         return None

@@ -11,8 +11,6 @@ from scp.errors import UsageError
 from scp.model import sections as s
 from scp.model.canonical import JsonObject
 
-_TEXT_FIELDS = {s.DECISIONS: "summary", s.ARTIFACTS: "path"}
-
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--text", metavar="TEXT", help="its new text")
@@ -37,7 +35,7 @@ def run(args: Namespace) -> Output:
 def _set_field(target: Target, field: str, value: object) -> JsonObject:
     model = s.ITEM_MODELS.get(target.section)
     if field == "text":
-        path = f"{target.path}/{_TEXT_FIELDS.get(target.section, field)}" if model else target.path
+        path = f"{target.path}/{s.text_key_in(target.section)}" if model else target.path
         return {"op": "replace", "path": path, "value": value}
     if model is None or field not in model.model_fields:
         raise UsageError(f"That item has no {field}.", fix="An action has notes, and a lesson has paths.")

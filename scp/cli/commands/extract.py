@@ -59,7 +59,7 @@ def _print_part(args: Namespace, extract: Extract) -> Output:
 
 def _answer_parts(args: Namespace, extract: Extract) -> Output:
     """A part that is rejected does not hold up the others."""
-    from scp.capture.answering import answer_part
+    from scp.llm.revisions import answer_session
     from scp.llm.usage import usage_line
 
     workspace = extract.workspace
@@ -68,7 +68,7 @@ def _answer_parts(args: Namespace, extract: Extract) -> Output:
     for number, started in enumerate(extract.start_each(args.part, args.agent), args.part):
         show(f"Part {number} of {extract.parts}: calling {args.model}.", sys.stderr)
         try:
-            result = answer_part(workspace, started, route, args.model, args.api_base)
+            result = answer_session(workspace, started, route, args.model, args.api_base)
         except ScpError as error:
             if outputs:
                 show("\n\n".join(output.text for output in outputs), sys.stderr)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scp.cli.inputs import ask, ask_many, can_ask, confirm, read_input, workspace_of
+from scp.cli.inputs import ask, ask_many, can_ask, confirm, read_input, read_text, workspace_of
 from scp.cli.output import REJECTED, Output, print_output
 from scp.cli.proposals import finish
 from scp.config.load import SETTINGS_FILE, Config
@@ -138,7 +138,7 @@ def _read_idea(args: Namespace, calls_a_model: bool) -> str:
     if len(names) != 1:
         fix = "Describe the project in a file, and run `scp init --auto FILE`."
         raise UsageError("--auto needs one idea document.", fix=fix)
-    document = decode(read_input(names[0], DOCUMENT_BYTES), names[0])
+    document = read_text(names[0], DOCUMENT_BYTES)
     if not document.strip():
         raise InputError("The idea document is empty.", fix="Write what the project is for.")
     return document

@@ -11,7 +11,7 @@ from pathlib import Path
 from scp.cli.commands import install_ci
 from scp.cli.output import CANNOT_WORK, REJECTED, Output
 from scp.codes import Code
-from scp.errors import NoProjectError, UsageError
+from scp.errors import NoProjectError, UsageError, how_to_install
 from scp.integrations.hooks.places import project_root
 from scp.integrations.hosts import HOST_NAMES, load_host, load_hosts
 from scp.integrations.hosts.host import PROGRAM, Host
@@ -26,7 +26,7 @@ from scp.integrations.install.edits import (
 )
 from scp.integrations.install.own_files import command_files
 from scp.integrations.install.trial import not_on_path, try_host
-from scp.model.finding import Finding, from_error
+from scp.model.finding import Finding, from_error, has_errors
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -75,7 +75,7 @@ def _check(args: Namespace) -> Output:
     if all(found is None for found in results.values()):
         fix = f"Run `scp install {args.target or 'HOST'}`."
         findings.append(Finding(code=Code.NOT_WIRED, message="Nothing is installed to check.", fix=fix))
-    is_ok = not any(finding.severity == "error" for finding in findings)
+    is_ok = not has_errors(findings)
     text = "\n".join(f"{name:<10}{status.replace('_', ' ')}" for name, status in statuses.items())
     if any(name != "git" and found is not None for name, found in results.items()):
         text += "\nA host still asks you to trust the folder; that was not tried."
@@ -85,7 +85,7 @@ def _check(args: Namespace) -> Output:
 def _status(findings: list[Finding] | None) -> str:
     if findings is None:
         return "not_installed"
-    if any(finding.severity == "error" for finding in findings):
+    if has_errors(findings):
         return "broken"
     return "outdated" if findings else "works"
 
@@ -152,6 +152,6 @@ def _find_missing() -> list[Finding]:
         findings.append(not_on_path().as_warning())
     if find_spec("mcp") is None:
         message = "The mcp extra is not installed, so the server cannot start."
-        fix = "From your clone of scp-continuity, run: pip install '.[mcp]'"
+        fix = how_to_install("mcp")
         findings.append(Finding(code=Code.MCP_UNAVAILABLE, severity="warning", message=message, fix=fix))
     return findings

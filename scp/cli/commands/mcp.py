@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scp.cli.output import Output
 from scp.codes import Code
-from scp.errors import ScpError, UsageError
+from scp.errors import ScpError, UsageError, how_to_install
 
 _HOST, _PORT = "127.0.0.1", 8711
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> Output:
             "Standard output carries the protocol, so it cannot carry --json.", fix="Leave it out."
         )
     if find_spec("mcp") is None:
-        fix = "From your clone of scp-continuity, run: pip install '.[mcp]'"
+        fix = how_to_install("mcp")
         raise ScpError("The MCP server needs the mcp extra.", fix=fix, code=Code.MCP_UNAVAILABLE)
     from scp.engine import api
     from scp.integrations.mcp.server import Server

@@ -4,12 +4,11 @@ prompt for your own agent, and `scp session close` checks the reply. Research is
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from scp.cli.inputs import read_input, workspace_of
+from scp.cli.inputs import read_text, workspace_of
 from scp.cli.output import Output
 from scp.cli.proposals import add_write_options, finish, refuse_options_without_model, route_of
 from scp.planning.plan import Request, start_plan
 from scp.planning.prompts import DOCUMENT_BYTES
-from scp.text.encoding import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Output:
     refuse_options_without_model(args)
     workspace = workspace_of(args)
-    prd = decode(read_input(args.prd, DOCUMENT_BYTES), args.prd) if args.prd else None
+    prd = read_text(args.prd, DOCUMENT_BYTES) if args.prd else None
     request = Request(
         args.phase, args.objective, args.gaps, prd, args.research, args.skip_research, args.skip_verify
     )

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from scp.cli.inputs import can_ask, confirm, read_input, workspace_of
+from scp.cli.inputs import can_ask, confirm, read_text, workspace_of
 from scp.cli.output import Output, show
 from scp.cli.proposals import route_of
 from scp.cli.receipt import receipt
@@ -16,7 +16,6 @@ from scp.model.entry import Approval
 from scp.model.finding import Finding
 from scp.redaction.redact import redact
 from scp.render.findings import findings_text
-from scp.text.encoding import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +30,7 @@ def run(args: Namespace) -> Output:
     workspace = workspace_of(args)
     if args.file == "-" and can_ask(args):
         show("Paste the texts, one a line, and end with Ctrl-D.", sys.stderr)
-    texts = decode(read_input(args.file, MB), args.file).split("\n")
+    texts = read_text(args.file, MB).split("\n")
     route = route_of(args, workspace, "redact")
     ask = partial(_ask, workspace.author) if can_ask(args) else None
     return receipt(redact(workspace, texts, args.reason, route, key=args.sign, confirm=ask))

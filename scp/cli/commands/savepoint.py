@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scp.cli.dispatch import Parser
-from scp.cli.inputs import can_ask, confirm, read_input, workspace_of
+from scp.cli.inputs import can_ask, confirm, read_input, read_text, workspace_of
 from scp.cli.output import REJECTED, Output
 from scp.cli.refusals import refusals_reject
 from scp.cli.savepoint_previews import preview_or_commit
@@ -25,7 +25,6 @@ from scp.handoffs.savepoints.save import save
 from scp.handoffs.savepoints.savepoint import agent_name
 from scp.limits import REPLY_BYTES
 from scp.model.finding import from_error
-from scp.text.encoding import decode
 
 _PREVIEWED = {
     "restore": "preview making the state what your own savepoint holds",
@@ -117,7 +116,7 @@ def _save(args: Namespace, folders: Folders) -> Output:
     keep = args.keep_restricted or (
         bool(args.restricted) and can_ask(args) and confirm("Keep the restricted notes in a file for git?")
     )
-    proposal = args.proposal and decode(read_input(args.proposal, REPLY_BYTES), args.proposal)
+    proposal = args.proposal and read_text(args.proposal, REPLY_BYTES)
     saved = save(
         folders,
         args.agent,

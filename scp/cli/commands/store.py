@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
-from scp.cli.inputs import can_ask, confirm, read_input, workspace_of
+from scp.cli.inputs import can_ask, confirm, read_text, workspace_of
 from scp.cli.output import Output
 from scp.codes import Code
 from scp.config.load import SETTINGS_FILE, SHIPPED
@@ -14,7 +14,6 @@ from scp.engine import api
 from scp.errors import InputError, UsageError
 from scp.limits import SETTINGS_BYTES
 from scp.text.display import count, one_line
-from scp.text.encoding import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -100,7 +99,7 @@ def _policy_text(name: str) -> str:
     if name != "-" and not Path(name).exists():
         raise UsageError(f"There is no policy {name}.", fix=f"Give {', '.join(SHIPPED)} or a file's path.")
     # A failed pipe or export would otherwise put the default policy in force.
-    if not (text := decode(read_input(name, SETTINGS_BYTES), name)).strip():
+    if not (text := read_text(name, SETTINGS_BYTES)).strip():
         fix = "To go back to the default policy, pass --set default."
         raise InputError("The policy file is empty.", fix=fix, code=Code.BAD_SETTINGS, file=name)
     return text

@@ -2,13 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from scp.cli.inputs import read_input
+from scp.cli.inputs import read_text
 from scp.cli.output import REJECTED, Output
 from scp.handoffs.resume_pack.layout import MOST_BYTES
 from scp.handoffs.resume_pack.structure import validate
 from scp.model.finding import has_errors
 from scp.render.findings import findings_text
-from scp.text.encoding import decode
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Output:
-    findings = validate(decode(read_input(args.file, MOST_BYTES), args.file), args.file)
+    findings = validate(read_text(args.file, MOST_BYTES), args.file)
     if not has_errors(findings):
         return Output({"ok": True}, "This is a valid Resume Pack 1.0.", findings)
     text = f"This is not a valid Resume Pack 1.0.\n\n{findings_text(findings)}"

@@ -26,7 +26,6 @@ _LABELLED = {label.casefold(): section for section, label in layout.LABELS.items
     "blocker": s.BLOCKED,
     "open question": s.QUESTIONS,
 }
-_TEXT_KEYS = {s.DECISIONS: "summary", s.ARTIFACTS: "path"}
 _NEW_WORDS = 3
 _OWN_WORDING = (
     f"{layout.OPENING} {layout.STANDING} {layout.DERIVED_ACTION} {layout.NO_GOAL} {' '.join(layout.DIRECTIVES)} "
@@ -183,7 +182,7 @@ def _read_item(section: str, line: str, below: list[str]) -> Any:
     notes = "\n".join(
         [item.get("notes", ""), "\n".join(own[cut:]).removeprefix(layout.NOTES).strip()]
     ).strip()
-    return {**item, _TEXT_KEYS.get(section, "text"): text, **({"notes": notes} if notes else {})}
+    return {**item, s.text_key_in(section): text, **({"notes": notes} if notes else {})}
 
 
 def report_unread(pack: "Pack", name: str, original: "Pack | None" = None) -> Iterator[Finding]:

@@ -93,7 +93,7 @@ def _changes_part(path: Path, call: ToolCall, effects: Effects, part_of: Callabl
 
 def _our_part(text: str) -> list[object]:
     """All of a host's settings that decides whether our hooks run."""
-    from scp.integrations.install.json_text import read_json
+    from scp.text.json_text import read_json
 
     try:
         settings = Payload(read_json(text))

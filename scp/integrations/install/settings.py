@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from scp.integrations.hosts.host import PROGRAM, Host, Json
-from scp.integrations.install.json_text import read_json, write_json
+from scp.text.json_text import read_json, write_json
 
 SERVER = "scp"
 _OUR_TABLE = re.compile(rf"\n{{0,2}}^\[\w+\.{SERVER}\](?:\n[^\[#\n].*)*", re.MULTILINE)

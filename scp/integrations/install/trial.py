@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scp.codes import Code
-from scp.errors import ScpError
+from scp.errors import ScpError, how_to_install
 from scp.file_names import STATE_FILE
 from scp.integrations.hooks.payload import Payload
 from scp.integrations.hosts.host import PROGRAM, TIMEOUT_SECONDS, Host, peek_at_settings
@@ -19,8 +19,6 @@ from scp.integrations.install.edits import plan_install
 from scp.integrations.install.settings import SERVER, find_hook, handlers_in, is_remote
 from scp.model.finding import Finding, from_error
 from scp.text.display import clip, one_line
-
-_INSTALL_EXTRA = "From your clone of scp-continuity, run: pip install '.[mcp]'"
 
 
 def try_host(root: Path, folder: Path, host: Host) -> list[Finding]:
@@ -103,7 +101,7 @@ def _try_server(root: Path, folder: Path, host: Host) -> Iterator[tuple[str, str
     try:
         problem = asyncio.run(_call_server(entry.text("command"), arguments, folder))
     except ImportError:
-        yield "The mcp extra is not installed.", _INSTALL_EXTRA
+        yield "The mcp extra is not installed.", how_to_install("mcp")
         return
     if problem:
         fix = f"Run `{' '.join([entry.text('command'), *arguments])}` here, and mend what it says."

@@ -9,6 +9,7 @@ from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
 from mcp.types import INVALID_PARAMS, CallToolResult, TextContent, Tool, ToolAnnotations
 
+from scp.arguments import as_id
 from scp.codes import Code
 from scp.engine import api
 from scp.engine.api import Route
@@ -17,7 +18,7 @@ from scp.integrations.calls import call
 from scp.integrations.catalogue import SPECS, START
 from scp.integrations.mcp.worktrees import Worktrees
 from scp.model.finding import from_error
-from scp.text.display import clip, one_line, visible, visible_values
+from scp.text.display import one_line, visible, visible_values
 from scp.text.templates import read_template
 from scp.version import VERSION
 
@@ -92,7 +93,7 @@ class Server(MCPServer[Any]):
         """One decision's whole record."""
         with _readable_errors():
             workspace = self._worktrees.find()
-            return visible(api.look_up(workspace, api.view(workspace), clip(id.strip().upper(), 40)).text())
+            return visible(api.look_up(workspace, api.view(workspace), as_id(id)).text())
 
     def _start(self, task: str = "") -> str:
         """Start work with the project's memory."""

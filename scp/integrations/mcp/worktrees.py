@@ -7,7 +7,7 @@ from scp.engine import api
 from scp.engine.api import Workspace
 from scp.errors import ScpError, UsageError
 from scp.integrations.hooks.places import project_root
-from scp.repo.git import git
+from scp.repo.git import git, prefix
 
 _FIX = "Call again with `folder`: the absolute path of your working directory."
 
@@ -60,7 +60,7 @@ class Worktrees:
             return []
         listing = git(root, "worktree", "list", "--porcelain") or ""
         tops = [line[9:] for line in listing.splitlines() if line.startswith("worktree ")]
-        inner = (git(root, "rev-parse", "--show-prefix") or "") if len(tops) > 1 else ""
+        inner = prefix(root) if len(tops) > 1 else ""
         places = [Path(top, inner).resolve() for top in tops]
         return list(dict.fromkeys([root, *(place for place in places if project_root(place) == place)]))
 

@@ -9,7 +9,7 @@ from sqlalchemy import Engine, NullPool
 from sqlmodel import create_engine
 
 from scp.codes import Code
-from scp.errors import StoreError
+from scp.errors import StoreError, how_to_install
 from scp.store.address import Address
 
 _BUSY_SECONDS = 60
@@ -53,7 +53,7 @@ def _postgres_engine(parameters: dict[str, str]) -> Engine:
     try:
         import psycopg
     except ImportError:
-        fix = "From your clone, run: pip install '.[postgres]'"
+        fix = how_to_install("postgres")
         raise StoreError("PostgreSQL needs the `postgres` extra.", fix=fix, code=Code.MISSING_EXTRA) from None
     timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT") or "10"}
     keywords = {**_CLIENT_DEFAULTS, **timeout, **parameters, "client_encoding": "utf8"}

@@ -1,4 +1,4 @@
-"""Changing JSON text in place, so that the user's layout and comments stay and an undo restores every byte."""
+"""Reading JSON with comments, and changing it in place so that its layout stays and an undo restores every byte."""
 
 import json
 import re
