@@ -316,7 +316,8 @@ def test_export_edit_and_import_loses_nothing_unreported(tmp_path_factory, docum
         ("#### Partly done", s.DOING),
         ("### Blocked", s.BLOCKED),
         ("### Completed today", s.DONE),
-        ("We also did this:", s.DONE),
+        ("We fixed the remaining bugs:", s.DONE),
+        ("Here is the rest of it:", s.DONE),
     ],
 )
 def test_a_subheading_in_the_done_list_says_where_its_work_stands(root, pack, above, section):
@@ -326,10 +327,9 @@ def test_a_subheading_in_the_done_list_says_where_its_work_stands(root, pack, ab
     assert new == {"Add fines": section, "Print labels": s.DONE}
 
 
-def test_work_under_a_subheading_that_does_not_say_is_listed_and_not_recorded(root, pack):
-    moved = with_line(
-        pack.replace(RENEWALS, ""), layout.DONE, "### Tomorrow\n* A3: Add renewals\n* Add fines"
-    )
+@pytest.mark.parametrize("above", ["### Tomorrow", "### Open-source release", "\n**Cancelled:**"])
+def test_work_under_a_subheading_that_does_not_say_is_listed_and_not_recorded(root, pack, above):
+    moved = with_line(pack.replace(RENEWALS, ""), layout.DONE, f"{above}\n* A3: Add renewals\n* Add fines")
     assert 'above "Add fines" does not say that it is done' in left(take_in(root, moved))
     assert done_ids(root) == ["A1"]
 

@@ -8,14 +8,14 @@ from scp.model import sections as s
 if TYPE_CHECKING:
     from scp.handoffs.resume_pack.pack import Entry
 
-# The first that fits counts: "Not done" and "Partly done" come before "Done".
 _WORDS = {
     s.BLOCKED: r"blocked|blockers?|stuck|on hold",
     s.DOING: r"in[ -]progress|ongoing|under ?way|wip|(?:part(?:ial)?ly|half)[ -]\w+",
     s.NEXT: r"(?:not|\w+n['’]t)(?: yet)?(?: \w+)?(?: yet)?|unfinished|incomplete|to[ -]?dos?|to be \w+|remaining"
     r"|outstanding|pending|planned|deferred|postponed|skipped|left|open|next(?: steps| up)?",
-    s.DONE: r"done|completed?|finished|shipped|merged|fixed|earlier",
+    s.DONE: r"done|completed?|finished|shipped|merged|fixed|added|built|implemented|did|earlier|summary",
 }
+_LONGEST_LABEL = 3
 
 
 def list_for(entry: "Entry") -> str | None:
@@ -27,8 +27,12 @@ def list_for(entry: "Entry") -> str | None:
             return section
     if entry.under is None:
         return s.DONE
-    for section, words in _WORDS.items():
-        if re.search(rf"\b(?:{words})\b(?!\.\w)", entry.under.whole, re.IGNORECASE):
-            return section
-    # A line such as "We did this today:" only introduces the list.
-    return None if entry.under.is_heading else s.DONE
+    above = entry.under.whole[:200]
+    # The first such word decides, as in "Not done" and "Fixed the remaining bugs".
+    for word in re.finditer(r"\b\w", above):
+        for section, words in _WORDS.items():
+            if re.match(rf"(?:{words})\b(?![.-]\w)", above[word.start() :], re.IGNORECASE):
+                return section
+    # A sentence such as "Here is the list:" only introduces it.
+    is_a_label = entry.under.is_heading or len(above.split()) <= _LONGEST_LABEL
+    return None if is_a_label else s.DONE
