@@ -4,6 +4,7 @@ A new name, argument, flag or field needs a new line, which SCP_PROMISE=1 adds. 
 """
 
 import argparse
+import asyncio
 import dataclasses
 import importlib
 import inspect
@@ -24,7 +25,10 @@ from scp.codes import Code
 from scp.config import installed_rules
 from scp.config.schemas import json_schema
 from scp.integrations.catalogue import SPECS
+from scp.integrations.hosts.host import LOCAL, PLUGIN
 from scp.integrations.install.own_files import read_commands
+from scp.integrations.mcp.server import Server
+from scp.integrations.mcp.worktrees import Worktrees
 from scp.model.change import Change
 from scp.model.decision import Record
 from tests.kit import commit_all, longer_loans
@@ -203,6 +207,17 @@ def other_lines():
             yield from (f"setting {table['title']}.{key}" for key in table.get("properties", ()))
 
 
+def server_lines(root):
+    server = Server(Worktrees(root))
+    for tool in asyncio.run(server.list_tools()):
+        yield from (f"tool {tool.name} {argument}" for argument in tool.input_schema["properties"])
+    yield from (f"resource {one.uri}" for one in asyncio.run(server.list_resources()))
+    yield from (f"resource {one.uri_template}" for one in asyncio.run(server.list_resource_templates()))
+    yield from (f"prompt {one.name}" for one in asyncio.run(server.list_prompts()))
+    # Hosts' settings hold these, though the command's help does not.
+    yield from (f"command scp hook {option}" for option in (LOCAL, PLUGIN))
+
+
 def packaging_lines():
     package = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     yield from (f"extra {name}" for name in package["optional-dependencies"])
@@ -217,6 +232,7 @@ def packaging_lines():
 def test_the_public_surface_is_what_was_promised(project, scp, root):
     commands = [line for name in COMMANDS for line in flag_lines(parser_for(name))]
     current = {*python_lines(), *commands, *json_lines(scp, root), *other_lines(), *packaging_lines()}
+    current.update(server_lines(root))
     promised = set(PROMISES.read_text(encoding="utf-8").splitlines())
     if os.environ.get("SCP_PROMISE"):
         PROMISES.write_text("\n".join(sorted(promised := promised | current)) + "\n", encoding="utf-8")
