@@ -1,6 +1,5 @@
 """Generated projects for benchmarks."""
 
-import hashlib
 import random
 from pathlib import Path
 
@@ -8,13 +7,14 @@ from scp import Project
 from scp.file_names import STATE_FILE
 from scp.gate.resolve import as_superseded
 from scp.model import sections as s
-from scp.model.canonical import JsonObject, canonical
+from scp.model.canonical import JsonObject
 from scp.model.change import Change
 from scp.model.decision import Record
 from scp.model.draft import Draft
 from scp.model.entry import Entry
 from scp.model.proposal import InvariantRequest
 from scp.model.replay import apply
+from scp.model.state_hasher import StateHasher
 from scp.store.documents import render_all
 from scp.store.files import FileStore
 from scp.store.history import stamp
@@ -93,24 +93,11 @@ def draft(state: JsonObject, number: int) -> Draft:
     return Draft(changes=changes, records=[record], requests=requests)
 
 
-def state_hash(state: JsonObject, encoded: dict[str, list[str]]) -> str:
-    """The engine's hash, with the two long lists encoded only once. Any command verifies it."""
-    short = {key: value for key, value in state.items() if key != "head"}
-    for section, texts in encoded.items():
-        kept = max(len(texts) - 1, 0)
-        texts[kept:] = map(canonical, s.items(state, section)[kept:])
-        short = s.with_items(short, section, [section])
-    text = canonical(short)
-    for section, texts in encoded.items():
-        text = text.replace(f'"{section}"', ",".join(texts), 1)
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def build(root: Path, versions: int) -> None:
     """The entries are written straight to the journal: 10,000 real closes would take many minutes."""
     Project.init(root, {"objective": OBJECTIVE, "invariants": INVARIANTS})
     head = (store := FileStore(root)).load()
-    encoded: dict[str, list[str]] = {s.DONE: [], s.DECISIONS: []}
+    hasher = StateHasher()
     with store.journal.path.open("a", encoding="utf-8") as journal:
         for number in range(1, versions + 1):
             own = draft(head.state, number)
@@ -121,7 +108,7 @@ def build(root: Path, versions: int) -> None:
                 "project": head.entry.project,
             }
             fields |= {
-                "state_hash": state_hash(state, encoded),
+                "state_hash": hasher.hash(state),
                 "format": state["format"],
                 "id": f"p-{number:012x}",
             }

@@ -9,8 +9,10 @@ from scp.audit.ledger import Ledger
 from scp.config.load import SETTINGS_FILE, Config, load_config
 from scp.errors import DamagedError, ScpError
 from scp.file_names import JOURNAL_FILE
+from scp.repo.checked import Checked, read_checked
 from scp.repo.git import git_names, prefix
 from scp.repo.merge_base import Base, find_base
+from scp.repo.merged_tree import files_changed
 from scp.repo.tree import GitTree, Tree, WorkingTree
 
 _PROJECT_ID = re.compile(rb'"project": ?"(scp-[0-9a-f]+)"')
@@ -35,32 +37,52 @@ class Baseline:
     """The project's folder on the base, from the top of the repository."""
     inherit: list[str]
     """The parents that the base names now. They start at `folder`."""
+    changed: set[str]
+    """The files that the branch changes."""
+    checked: Checked | None
+    """The project at the merge base, if it is sound. `ledger` then has lines that were not checked again."""
 
     @property
     def projects(self) -> set[str]:
-        return {entry.project for entry in self.known.entries.values()}
+        return self.known.projects
+
+    def read_whole(self) -> "Baseline":
+        """The same, with every line of its journal checked."""
+        if self.checked is None:
+            return self
+        ledger = Ledger.of_file(self.tree.read(JOURNAL_FILE) or b"")
+        return replace(self, ledger=ledger, known=ledger, checked=None)
 
 
-def read_baseline(root: Path, ref: str, own: Config) -> Baseline:
+def read_baseline(root: Path, ref: str, own: Config, *, staged: bool) -> Baseline:
     """Read the project at the base. `own` serves only where that has neither a project nor settings."""
     base = find_base(root, ref)
     folder = prefix(root)
     tree = GitTree.of_commit(root, base.commit, folder)
-    if tree.read(JOURNAL_FILE) is None:
+    has_moved = False
+    if tree.size(JOURNAL_FILE) is None:
         former_folder = _former_folder(root, base.commit)
         if former_folder is not None:
+            has_moved = True
             folder = former_folder
             tree = GitTree.of_commit(root, base.commit, folder)
     tip = tree if base.tip == base.commit else GitTree.of_commit(root, base.tip, folder)
-    data = tree.read(JOURNAL_FILE)
-    ledger = None if data is None else Ledger.of_file(data)
+    changed = files_changed(root, base.commit, staged=staged)
+    checked_ledger = Ledger()
+    checked = None if has_moved else read_checked(tree, changed, checked_ledger)
+    ledger = checked_ledger if checked else _read_ledger(tree)
     at_tip = None if tip is tree else _config(tip, base)
     written = _config(tree, base) or at_tip or own
     # A branch that left before the policy was tightened is still merged under the tighter one.
     newest = at_tip or written
     config = replace(written, policy=newest.policy, extensions_schema=newest.extensions_schema)
-    known = ledger or Ledger.of_file(tip.read(JOURNAL_FILE) or b"")
-    return Baseline(base, tree, tip, ledger, config, written, known, folder, newest.inherit)
+    known = Ledger.of_file(tip.read(JOURNAL_FILE) or b"") if ledger is None else ledger
+    return Baseline(base, tree, tip, ledger, config, written, known, folder, newest.inherit, changed, checked)
+
+
+def _read_ledger(tree: GitTree) -> Ledger | None:
+    data = tree.read(JOURNAL_FILE)
+    return None if data is None else Ledger.of_file(data)
 
 
 def _config(tree: GitTree, base: Base) -> Config | None:

@@ -18,7 +18,7 @@ from scp.audit.grants import grants_of
 from scp.audit.ledger import Ledger
 from scp.audit.new_entries import judge_new_entries
 from scp.audit.states import MOST_LISTED, read_as_state, shape_findings, silent_change
-from scp.audit.subject import Subject, settled_ids
+from scp.audit.subject import Subject
 from scp.codes import Code
 from scp.errors import DamagedError, ScpError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
@@ -51,7 +51,7 @@ def branch_findings(
     head = subject.head
     if head is None:
         return
-    known = _gated_already(baseline.ledger) if baseline.ledger else set()
+    known = set() if baseline.ledger is None else _gated_already(baseline.ledger)
     start = max((n + 1 for n, entry in enumerate(subject.chain) if entry.hash in known), default=1)
     new = subject.chain[start:]
     if not baseline.projects:
@@ -69,21 +69,21 @@ def branch_findings(
 def _gated_already(ledger: Ledger) -> set[str]:
     """An entry on the far side of a merge is only kept on record, so the base does not vouch for it."""
     if ledger.damage or ledger.survey.orphans:
-        return set(ledger.entries)
-    return {entry.hash for tip in ledger.survey.tips for entry in ledger.walk(tip)}
+        return set(ledger)
+    return {name for tip in ledger.survey.tips for name in ledger.line_of_descent(tip)}
 
 
 def _lost_history(subject: Subject, baseline: Baseline) -> Iterator[Finding]:
     if baseline.ledger is None and not baseline.projects:
         return
-    ours = subject.ledger.entries
+    ours = subject.ledger
     ref = baseline.base.ref
     restore = f"Take the project's files from {ref} again (git checkout {ref} -- .scp {STATE_FILE})"
-    gone = [entry for entry in _entries_to_keep(baseline) if entry.hash not in ours]
+    gone = [baseline.known[name] for name in _entries_to_keep(baseline) if name not in ours]
     if not ours and not subject.ledger.damage:
         message = f"{ref} has a project here, and this branch deletes it."
         yield Finding(code=Code.PROJECT_DELETED, message=message, fix=f"{restore}.", file=JOURNAL_FILE)
-    elif ours and baseline.projects and not baseline.projects & {entry.project for entry in ours.values()}:
+    elif ours and baseline.projects and not baseline.projects & ours.projects:
         message = f"This project was started anew, and has none of the history that {ref} has."
         yield Finding(code=Code.PROJECT_REPLACED, message=message, fix=f"{restore}.", file=JOURNAL_FILE)
     elif gone:
@@ -98,25 +98,23 @@ def _lost_history(subject: Subject, baseline: Baseline) -> Iterator[Finding]:
         )
 
 
-def _entries_to_keep(baseline: Baseline) -> list[Entry]:
+def _entries_to_keep(baseline: Baseline) -> list[str]:
     """A branch that left before the project began need not have all of it, but must start as it did."""
-    return [entry for entry in baseline.known.entries.values() if baseline.ledger or not entry.parents]
+    left_before = baseline.ledger is None
+    return [name for name, parents in baseline.known.parents.items() if not (left_before and parents)]
 
 
 def _entries_set_aside(subject: Subject, baseline: Baseline, known: set[str]) -> Iterator[Finding]:
     """The base's entries may end up on the far side of a merge, but only if the merge brings in what they hold."""
     ledger = baseline.ledger
-    aside = known - {entry.hash for entry in subject.chain}
+    aside = known.difference(subject.ledger.line_of_descent(subject.chain[-1].hash))
     if ledger is None or ledger.damage or not aside:
         return
-    our_proposals = settled_ids(subject.chain)
     our_records = {mask_ids(record.stored()) for entry in subject.chain for record in entry.records}
-    for entry in ledger.entries.values():
-        if entry.hash not in aside:
-            continue
+    for entry in [ledger[name] for name in ledger if name in aside]:
         proposals = {str(part.get("id")) for part in entry.merged} or {entry.id}
         records = {mask_ids(record.stored()) for record in entry.records}
-        if entry.parents and proposals <= our_proposals and records <= our_records:
+        if entry.parents and all(map(subject.has_settled, proposals)) and records <= our_records:
             continue
         yield Finding(
             code=Code.JOURNAL_REWRITTEN,
@@ -172,14 +170,13 @@ def _is_unexplained(change: Change, may_leave: _Items, may_come: _Items) -> bool
 
 def _explained_items(tree: Tree, baseline: Baseline, new: list[Entry]) -> tuple[_Items, _Items]:
     """The items that the new entries take out, and those that they put in."""
-    settled = settled_ids(list(baseline.known.entries.values()))
     changes: list[Change] = []
     signed_on_base: list[Step] = []
     signed_here: list[Step] = []
     for entry in new:
         changes += [change for change in entry.changes if change.section in (*s.PROTECTED, s.LESSONS)]
         for grant in grants_of(entry, entry.project, baseline.config.policy, tree.read):
-            if grant.signer and grant.id in settled:
+            if grant.signer and baseline.known.has_settled(grant.id):
                 signed_on_base += grant.steps
             elif grant.signer:
                 signed_here += grant.steps
@@ -211,6 +208,8 @@ def _base_states(subject: Subject, baseline: Baseline) -> list[StoredState]:
     if len(tips) == 1 and any(entry.hash == tips[0] for entry in subject.chain) and not ledger.damage:
         # The only tip is on our chain, so replaying the new entries explains everything.
         return []
+    if baseline.checked and not shape_findings(baseline.checked.head.state):
+        return [baseline.checked.head.state]
     states = []
     for tip in tips:
         with suppress(DamagedError):

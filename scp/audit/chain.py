@@ -13,7 +13,7 @@ from scp.store.history import RESTORE
 
 
 def chain_findings(ledger: Ledger, chain: list[Entry]) -> Iterator[Finding]:
-    if chain[0].changes or chain[0].refusal:
+    if not chain[0].parents and (chain[0].changes or chain[0].refusal):
         yield damage_finding(ledger, chain[0], "the first entry holds changes")
     for parent, entry in pairwise(chain):
         problem = _problem(parent, entry) or _format_problem(ledger, entry)
@@ -47,7 +47,7 @@ def _problem(parent: Entry, entry: Entry) -> str | None:
 
 def _format_problem(ledger: Ledger, entry: Entry) -> str | None:
     """A format never goes down, on either side of a merge, and only an upgrade raises it."""
-    parents = [ledger.entries[name] for name in entry.parents if name in ledger.entries]
+    parents = [ledger[name] for name in entry.parents if name in ledger]
     if any(entry.format < parent.format for parent in parents):
         return f"it goes back to format {entry.format}"
     if entry.format > parents[0].format and not entry.upgrade:

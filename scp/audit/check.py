@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from scp.audit.baseline import Baseline, read_baseline
@@ -12,14 +13,15 @@ from scp.audit.inherited import read_inherited
 from scp.audit.instructions import instruction_findings
 from scp.audit.landed_code import landed_code_findings
 from scp.audit.landing import Landing, land_alone, land_on_base
+from scp.audit.ledger import Ledger
 from scp.audit.pending_files import arrival_findings, deletion_findings
-from scp.audit.redactions import redaction_findings, returning_text_findings
+from scp.audit.redactions import as_redacted, redaction_findings, returning_text_findings
 from scp.audit.renderings import expected_pages, left_behind, page_findings
 from scp.audit.report import Report, Reported, assign_ids
 from scp.audit.reverted import reverted_decisions
 from scp.audit.settings_changes import settings_findings, workflow_findings
 from scp.audit.states import reference_findings, state_file_findings
-from scp.audit.subject import Subject, pending_names, read_subject
+from scp.audit.subject import Subject, pending_names, read_project, read_settings
 from scp.audit.waiting import all_that_waits, as_required, warn_of_idle_reviewers
 from scp.codes import Code
 from scp.config.load import load_config
@@ -29,9 +31,10 @@ from scp.gate.rules.secrets import redact_finding
 from scp.model.finding import Finding
 from scp.model.ids import ID
 from scp.model.stored import StoredCheck
-from scp.repo.branches import file_at
+from scp.repo.branches import commit_of, file_at
+from scp.repo.checked import Checked, read_checked
 from scp.repo.checks import Codebase
-from scp.repo.git import git, stop_if_refused
+from scp.repo.git import git, prefix, stop_if_refused
 from scp.repo.ignored import warn_if_ignored
 from scp.repo.merged_tree import files_changed, files_renamed
 from scp.repo.reviews import Reviews
@@ -66,16 +69,12 @@ def examine(
         tree = GitTree.of_index(root) if staged else WorkingTree(root)
     elif staged or base is not None:
         raise UsageError("--base and --staged need a working tree, and this project has none.")
-    subject = _read(store, tree)
-    if subject.head:
-        subject.findings += reference_findings(subject.head.state, subject.config)
+    subject = read_settings(store, tree)
     if root is not None and tree is not None:
-        _examine_files(subject, root, tree, base, staged=staged)
-    elif subject.head:
-        state = read_inherited(subject).add_to(subject.head.state)
-        if any("checks" in invariant for invariant in state["invariants"]):
-            message = "The project has no working tree here, so its invariants' checks were not run."
-            subject.findings.append(Finding(code=Code.CHECK_SKIPPED, severity="warning", message=message))
+        _examine_files(subject, Codebase(root, tree, subject.config.settings), base, staged=staged)
+    else:
+        _read(subject, None)
+        subject.findings += _skipped_checks(subject)
     if require_approved and (base is None or subject.files is None):
         subject.findings += all_that_waits(subject)
     if require_approved:
@@ -86,10 +85,11 @@ def examine(
 def prepare_findings(subject: Subject, findings: Iterable[Finding]) -> list[Reported]:
     """Give findings IDs, take credentials out, and point them into the state file where they name no other."""
     found = assign_ids(redact_finding(finding, subject.config.policy) for finding in findings)
-    if subject.files is None or not any(finding.path for finding in found):
+    unplaced = [finding for finding in found if finding.path and not finding.file]
+    if subject.files is None or not unplaced:
         return found
     try:
-        lines = _lines_of_ids(subject.files)
+        lines = _lines_of_ids(subject.files, unplaced)
     except StoreError:
         return found
     return [_point_into_state_file(finding, lines) for finding in found]
@@ -102,32 +102,50 @@ def _point_into_state_file(finding: Reported, lines: dict[str, int]) -> Reported
     return finding.model_copy(update={"file": STATE_FILE, "line": known[0] if known else None})
 
 
-def _read(store: Store, tree: Tree | None) -> Subject:
-    subject = read_subject(store, tree)
-    if subject.files and subject.head:
+def _read(subject: Subject, checked: Checked | None) -> None:
+    read_project(subject, checked)
+    if subject.head is None:
+        return
+    if subject.files:
         with subject.reading():
             data = subject.files.read(STATE_FILE)
             subject.findings += state_file_findings(data, subject.ledger, subject.head)
-    return subject
+    subject.findings += reference_findings(subject.head.state, subject.config, subject.start)
 
 
-def _examine_files(subject: Subject, root: Path, tree: Tree, base: str | None, *, staged: bool) -> None:
-    baseline = None if base is None else read_baseline(root, base, subject.config)
-    code = Codebase(root, tree, subject.config.settings)
+def _skipped_checks(subject: Subject) -> list[Finding]:
+    if subject.head is None:
+        return []
+    state = read_inherited(subject).add_to(subject.head.state)
+    if not any("checks" in invariant for invariant in state["invariants"]):
+        return []
+    message = "The project has no working tree here, so its invariants' checks were not run."
+    return [Finding(code=Code.CHECK_SKIPPED, severity="warning", message=message)]
+
+
+def _examine_files(subject: Subject, code: Codebase, base: str | None, *, staged: bool) -> None:
+    root, tree = code.root, code.tree
+    baseline = None
+    checked = None
+    if base is not None:
+        baseline = read_baseline(root, base, subject.config, staged=staged)
+        checked = baseline.checked
+    elif staged and commit_of(root, "HEAD"):
+        code.staged = files_changed(root, "HEAD", staged=True)
+        checked = read_checked(GitTree.of_commit(root, "HEAD", prefix(root)), code.staged, Ledger())
+        code.committed_checks = _read_committed_checks(root, checked)
+    _read(subject, checked)
     if subject.files:
         subject.findings += warn_if_ignored(root, pending_names(tree))
     landing = None
-    changed: set[str] = set()
     if baseline:
-        changed = files_changed(root, baseline.base.commit, staged=staged)
+        if subject.checked is None:
+            baseline = baseline.read_whole()
         code.settings = baseline.config.settings
         code.earlier = baseline.tree
-        code.renamed = files_renamed(root, baseline.base.commit)
+        code.find_renamed = cache(partial(files_renamed, root, baseline.base.commit))
         code.untrusted_commands = subject.config.settings.commands.keys() - code.settings.commands.keys()
-        landing = _examine_branch(subject, code, baseline, changed)
-    elif staged:
-        code.staged = files_changed(root, "HEAD", staged=True)
-        code.committed_checks = _read_committed_checks(root)
+        landing = _examine_branch(subject, code, baseline)
     if subject.head is None or not subject.has_settings:
         return
     landing = landing or land_alone(subject, subject.head, tree)
@@ -142,33 +160,33 @@ def _examine_files(subject: Subject, root: Path, tree: Tree, base: str | None, *
     with subject.reading():
         code.own_files = {*code.own_files, *_files_of_nested_projects(landing.tree)}
         subject.findings += landed_code_findings(subject, landing, code, inherited)
+    changed = baseline.changed if baseline else ()
     work = sorted(name for name in changed if name not in code.own_files and not name.startswith(".scp/"))
     if work:
         subject.overview.governing = find_governing(landing, work, inherited)
 
 
-def _read_committed_checks(root: Path) -> list[StoredCheck]:
-    """There are none before the first commit, or if its state cannot be read."""
+def _read_committed_checks(root: Path, checked: Checked | None) -> list[StoredCheck]:
+    """There are none if the last commit's state cannot be read."""
     with suppress(ScpError, KeyError, TypeError, AttributeError):
-        state = parse_state(file_at(root, "HEAD", STATE_FILE) or b"")
+        state = checked.head.state if checked else parse_state(file_at(root, "HEAD", STATE_FILE) or b"")
         return [check for invariant in state["invariants"] for check in invariant.get("checks", [])]
     return []
 
 
-def _examine_branch(
-    subject: Subject, code: Codebase, baseline: Baseline, changed: set[str]
-) -> Landing | None:
+def _examine_branch(subject: Subject, code: Codebase, baseline: Baseline) -> Landing | None:
     """Hold the branch to its base. Returns how it would land, if the project is in files and can be read."""
     root, tree = code.root, code.tree
     landing = None
     if subject.files:
         reviews = Reviews(root)
         subject.findings += redaction_findings(subject, root, baseline, reviews)
+        baseline = as_redacted(baseline, subject.ledger)
         subject.findings += branch_findings(subject, tree, baseline, code, reviews)
         if subject.head:
-            landing = land_on_base(subject, subject.head, tree, root, baseline, changed, reviews)
+            landing = land_on_base(subject, subject.head, tree, root, baseline, reviews)
             subject.findings += arrival_findings(subject, landing, baseline.config)
-            subject.findings += returning_text_findings(landing, root, changed)
+            subject.findings += returning_text_findings(landing, root, baseline.changed)
             subject.findings += deletion_findings(subject, landing, tree, baseline.tree)
             subject.findings += reverted_decisions(landing.subject, root, f"{baseline.base.tip}..HEAD")
             subject.findings += warn_of_idle_reviewers(baseline.config.policy, landing.head.state["format"])
@@ -196,7 +214,7 @@ def _examine_pages(subject: Subject, head: Head, root: Path, baseline: Baseline 
         return bool(git(root, "log", "-1", "--format=%h", f"-S{MARK_START}", "--", f":(literal){name}"))
 
     paths = subject.config.settings.paths
-    pages = expected_pages(subject.ledger, head, paths)
+    pages = expected_pages(subject.ledger, head, paths, subject.rendered)
     findings, ours = page_findings(tree, pages, paths, was_generated)
     subject.findings += findings
     if baseline and baseline.config.settings.paths != paths:
@@ -222,7 +240,12 @@ def _files_of_nested_projects(tree: Tree) -> Iterator[str]:
 def _imported_file_findings(
     subject: Subject, head: Head, tree: Tree, baseline: Baseline | None
 ) -> list[Finding]:
-    if not any("source" in decision for decision in head.state["decisions"]):
+    imported = [decision for decision in head.state["decisions"] if "source" in decision]
+    rendered = subject.rendered
+    if rendered:
+        files = {one["source"] for one in imported if not rendered.has_decision(one["source"], one)}
+        imported = [decision for decision in imported if decision["source"] in files]
+    if not imported:
         return []
     from scp.importers.sources import source_findings
 
@@ -234,19 +257,25 @@ def _imported_file_findings(
         new = as_saved(tree.read(finding.file) or b"")
         return finding if old == new else finding.model_copy(update={"severity": "error"})
 
+    head = Head(head.entry, {**head.state, "decisions": imported})
     return [weigh(finding) for finding in source_findings(tree.read, subject.ledger, head)]
 
 
 def _is_in_git(root: Path) -> bool:
-    staged = {JOURNAL_FILE, STATE_FILE} & set(GitTree.of_index(root).names)
-    return bool(staged or git(root, "ls-tree", "HEAD", "--", JOURNAL_FILE))
+    if git(root, "ls-tree", "HEAD", "--", JOURNAL_FILE):
+        return True
+    return not {JOURNAL_FILE, STATE_FILE}.isdisjoint(GitTree.of_index(root).names)
 
 
-def _lines_of_ids(tree: Tree) -> dict[str, int]:
-    text = (tree.read(STATE_FILE) or b"").decode(errors="replace")
-    id_field = re.compile(rf'"id": ?"({ID.pattern})"')
+def _lines_of_ids(tree: Tree, findings: list[Reported]) -> dict[str, int]:
+    """The line of the state file on which each ID of the findings' paths stands."""
+    parts = {part for finding in findings for part in (finding.path or "").split("/") if ID.fullmatch(part)}
+    data = tree.read(STATE_FILE) or b""
     lines = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        for match in id_field.finditer(line):
-            lines[match[1]] = number
+    line = 1
+    place = 0
+    for match in re.finditer(rb'"id": ?"(%b)"' % "|".join(parts).encode(), data):
+        line += data.count(b"\n", place, match.start())
+        place = match.start()
+        lines[match[1].decode()] = line
     return lines

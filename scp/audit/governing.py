@@ -3,7 +3,7 @@
 It goes by what is declared or cited, and never by a likeness of words. It needs no index, so the check writes none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from scp.audit.landing import Landing
@@ -54,22 +54,32 @@ def _in_force(state: StoredState) -> Iterator[tuple[str, s.Fields]]:
 def _find_citations(landing: Landing, files: list[str]) -> dict[str, list[str]]:
     """By a decision's ID, the files that hold its permanent reference."""
     by_ending: dict[str, dict[str, None]] = {}
+    written = set()
     for name in files:
         with suppress(ScpError):
             data = landing.tree.read(name) if (landing.tree.size(name) or 0) <= MB else None
-            for _, ending in REFERENCE.findall((data or b"").decode(errors="replace")):
+            for decision, ending in REFERENCE.findall((data or b"").decode(errors="replace")):
                 by_ending.setdefault(ending.lower(), {})[name] = None
-    if not by_ending:
-        return {}
+                written.add(decision.upper())
+    # Most references still have the ID that they were written with, and then few entries need be read.
+    endings = _find_endings(landing, [f'"{name}"' for name in written])
+    if by_ending.keys() - endings.values():
+        endings = _find_endings(landing, [None])
+    return {name: list(by_ending[ending]) for name, ending in endings.items() if ending in by_ending}
+
+
+def _find_endings(landing: Landing, mentions: Iterable[str | None]) -> dict[str, str]:
+    """By a decision's ID, its reference's ending: for the arrivals, and the entries that mention one of these."""
     references: dict[str, str] = {}
-    for entry in landing.subject.chain:
-        with suppress(ScpError):
-            references |= references_of_entry(entry)
+    tip = landing.subject.chain[-1].hash
+    for mention in mentions:
+        for entry in landing.subject.ledger.walk(tip, mentioning=mention):
+            with suppress(ScpError):
+                references |= references_of_entry(entry)
     for arrival in landing.arrivals:
         if arrival.lands and arrival.verdict:
             references |= references_in(arrival.proposal.id, arrival.verdict.draft.changes)
-    endings = {name: reference.partition("@")[2] for name, reference in references.items()}
-    return {name: list(by_ending[ending]) for name, ending in endings.items() if ending in by_ending}
+    return {name: reference.partition("@")[2] for name, reference in references.items()}
 
 
 def _show(section: str, item: s.Fields, why: str) -> ShownGoverning:

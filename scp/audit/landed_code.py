@@ -20,7 +20,7 @@ def landed_code_findings(
     invariants = landing.head.state["invariants"]
     merged = landing.subject
     if merged is not subject and merged.head:
-        pages = expected_pages(merged.ledger, merged.head, merged.config.settings.paths)
+        pages = expected_pages(merged.ledger, merged.head, merged.config.settings.paths, merged.rendered)
         code = replace(code, tree=landing.tree, own_files={*code.own_files, *pages})
         invariants, skipped = _without_the_bases_new_commands(subject, landing)
         yield from skipped

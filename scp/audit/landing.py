@@ -64,16 +64,9 @@ def land_alone(subject: Subject, head: Head, tree: Tree) -> Landing:
 
 
 def land_on_base(
-    subject: Subject,
-    head: Head,
-    tree: Tree,
-    root: Path,
-    baseline: Baseline,
-    changed: set[str],
-    reviews: Reviews,
+    subject: Subject, head: Head, tree: Tree, root: Path, baseline: Baseline, reviews: Reviews
 ) -> Landing:
-    """`changed` are the files that the branch changes."""
-    landing = _merge_files(subject, head, tree, root, baseline, changed)
+    landing = _merge_files(subject, head, tree, root, baseline)
     merged = landing.subject
     recorded = landing.head
     landing.reviewers = baseline.config.policy.reviewers_in(recorded.state["format"])
@@ -106,20 +99,18 @@ def land_on_base(
     return landing
 
 
-def _merge_files(
-    subject: Subject, head: Head, tree: Tree, root: Path, baseline: Baseline, changed: set[str]
-) -> Landing:
+def _merge_files(subject: Subject, head: Head, tree: Tree, root: Path, baseline: Baseline) -> Landing:
     """Where both sides wrote to the journal, a person has to merge first, and the branch is judged as it is."""
     as_it_is = Landing(subject, tree, head, baseline.tree)
     if baseline.tip is baseline.tree:
         return as_it_is
-    merged_tree = MergedTree(root, tree, changed, baseline.tree, baseline.tip)
+    merged_tree = MergedTree(root, tree, baseline.changed, baseline.tree, baseline.tip)
     if JOURNAL_FILE in merged_tree.changed_by_both:
         return as_it_is
-    merged = read_subject(subject.store, merged_tree)
+    merged = read_subject(subject.store, merged_tree, subject.checked)
     if merged.head is None or not merged.has_settings:
         return as_it_is
-    findings = [finding for finding in merged.findings if finding.file in changed]
+    findings = [finding for finding in merged.findings if finding.file in baseline.changed]
     return Landing(merged, merged_tree, merged.head, baseline.tip, findings=findings)
 
 

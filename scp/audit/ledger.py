@@ -1,22 +1,19 @@
 """A whole journal, read once into memory from a file's bytes or from a store."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 from scp.codes import Code
 from scp.file_names import JOURNAL_FILE
 from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.store.entries import Entries
 from scp.store.history import RESTORE
 from scp.store.journal import (
     CONFLICT_MARK,
     FORKED,
     ORPHAN_FIX,
-    PADDING,
     UNNAMED,
     UNREDACTED,
-    Survey,
     describe_damage,
+    numbered_lines,
 )
 from scp.store.protocol import Store
 
@@ -24,22 +21,19 @@ _MOST_DAMAGE = 20
 _MERGE = "Run `scp merge`, and commit the result."
 
 
-class Ledger:
+class Ledger(Entries):
     def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
-        self.survey = Survey()
+        super().__init__()
         self.damage: list[Finding] = []
         """The lines that cannot be read."""
 
     @classmethod
-    def of_file(cls, data: bytes) -> "Ledger":
+    def of_file(cls, data: bytes, checked: Entries | None = None) -> "Ledger":
+        """Every line but the `checked` ones is checked."""
         ledger = cls()
-        for number, raw in enumerate(data.split(b"\n"), 1):
-            line = raw.strip(PADDING)
-            if not line:
-                continue
+        for number, line in numbered_lines(data):
             try:
-                ledger._add(Entry.parse(line.decode()), number)
+                ledger.add_line(line, number, checked)
             except ValueError as error:
                 if len(ledger.damage) < _MOST_DAMAGE:
                     ledger.damage.append(_unreadable_line(line, number, error))
@@ -49,20 +43,8 @@ class Ledger:
     def of_store(cls, store: Store, end: str) -> "Ledger":
         ledger = cls()
         for entry in store.chain(end):
-            ledger._add(entry, None)
+            ledger.add(entry)
         return ledger
-
-    def walk(
-        self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None
-    ) -> Iterator[Entry]:
-        for entry in islice(self._ancestry(start), limit):
-            if entry.hash == stop:
-                return
-            if (mentioning or "") in entry.line:
-                yield entry
-
-    def chain(self, end: str) -> Iterator[Entry]:
-        return reversed(list(self._ancestry(end)))
 
     def place(self, entry: Entry) -> dict[str, str | int]:
         """The `file` and `line` of a finding about this entry."""
@@ -90,19 +72,7 @@ class Ledger:
         return []
 
     def _at(self, name: str, code: Code, message: str, fix: str) -> Finding:
-        return Finding(code=code, message=message, fix=fix).model_copy(update=self.place(self.entries[name]))
-
-    def _add(self, entry: Entry, line: int | None) -> None:
-        self.entries.setdefault(entry.hash, entry)
-        self.survey.add(entry, line)
-
-    def _ancestry(self, name: str) -> Iterator[Entry]:
-        while name in self.entries:
-            entry = self.entries[name]
-            yield entry
-            if not entry.parents:
-                return
-            name = entry.parents[0]
+        return Finding(code=code, message=message, fix=fix).model_copy(update=self.place(self[name]))
 
 
 def _unreadable_line(line: bytes, number: int, error: ValueError) -> Finding:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from pydantic import ValidationError
 
 from scp.audit.chain import damage_finding
 from scp.audit.grants import Grant, covering, grants_of, is_part_of, proving
 from scp.audit.overview import author_line
-from scp.audit.subject import Subject, settled_ids
+from scp.audit.subject import Subject
 from scp.audit.waiting import false_claim_finding, review_by, waiting_finding
 from scp.codes import Code
 from scp.config.load import Config
@@ -23,13 +24,14 @@ from scp.gate.judge import judge
 from scp.gate.review import Facts, Review
 from scp.gate.rules.approval import needs_a_person
 from scp.model import sections as s
-from scp.model.canonical import state_hash
 from scp.model.change import Change
 from scp.model.entry import Approval, Entry
 from scp.model.finding import Finding
 from scp.model.replay import apply
 from scp.model.shape import is_well_formed
+from scp.model.state_hasher import StateHasher
 from scp.model.stored import StoredState
+from scp.progress import track
 from scp.render.changelog import approved_by, summary_lines
 from scp.repo.reviews import Reviews
 from scp.repo.tree import Tree
@@ -55,17 +57,19 @@ def judge_new_entries(
 ) -> Iterator[Finding]:
     """The findings for the entries of the chain from `start` on. Each is added to the overview."""
     chain, ledger = subject.chain, subject.ledger
-    state, used = history.replay(chain[:start]), settled_ids(chain[:start])
-    for parent, entry in zip(chain[start - 1 :], chain[start:], strict=False):
+    state = subject.state_after(start)
+    hasher = StateHasher()
+    for parent, entry in track(list(pairwise(chain[start - 1 :])), "Judging the new entries"):
         if not all(map(is_well_formed, entry.changes)):
             yield damage_finding(ledger, entry, "it holds a malformed change")
             return
         after = history.stamp(apply(state, entry.changes), entry)
-        if state_hash(after) != entry.state_hash:
+        if hasher.hash(after) != entry.state_hash:
             yield damage_finding(ledger, entry, "its changes do not give the state that it records")
         review = _review(subject, parent, entry, state, after, config)
         # A signature is spent with its proposal, so that an old one cannot serve twice.
         grants = grants_of(entry, entry.project, config.policy, tree.read)
+        used = {grant.id for grant in grants if ledger.has_settled(grant.id, parent.hash)}
         grants = [grant for grant in grants if not (config.policy.signers and grant.id in used)]
         reviewers = config.policy.reviewers_in(state["format"])
         grants, findings = _verify_claims(grants, used, reviews, reviewers)
@@ -77,7 +81,6 @@ def judge_new_entries(
             message = f"v{entry.version}, by {clip(entry.author, 60)}: {finding.message}"
             yield finding.model_copy(update={"message": message, **ledger.place(entry)})
         state = after
-        used |= settled_ids([entry])
 
 
 def with_reasons(finding: Finding, review: Review, approval: str) -> Finding:

@@ -15,6 +15,7 @@ from scp.model.entry import Entry
 from scp.model.finding import Finding
 from scp.model.replay import apply
 from scp.model.shape import is_well_formed
+from scp.progress import track
 from scp.render.budget import fit_pack, pinned_tokens
 from scp.render.tokens import estimate_tokens
 from scp.store.history import copy_lists, stamp
@@ -49,7 +50,7 @@ def replay_past(subject: Subject) -> Past:
         for action in s.actions(state, section):
             past.arrived[section, s.key_of(action)] = chain[0]
     is_sound = True
-    for number, entry in enumerate(chain):
+    for number, entry in enumerate(track(chain, "Replaying the journal")):
         if not all(map(is_well_formed, entry.changes)):
             past.findings.append(damage_finding(subject.ledger, entry, "it holds a malformed change"))
             is_sound = False

@@ -8,7 +8,7 @@ from scp.audit.grants import Grant, grants_of
 from scp.audit.landing import Arrival, Landing
 from scp.audit.new_entries import PROTECTED_CHANGES, signature_finding, with_reasons
 from scp.audit.overview import author_line
-from scp.audit.subject import Subject, pending_names, settled_ids
+from scp.audit.subject import Subject, pending_names
 from scp.audit.waiting import false_claim_finding, review_by, waiting_finding
 from scp.codes import Code
 from scp.config.load import Config
@@ -77,9 +77,11 @@ def arrival_findings(subject: Subject, landing: Landing, config: Config) -> Iter
 
 
 def deletion_findings(subject: Subject, landing: Landing, tree: Tree, earlier: Tree) -> Iterator[Finding]:
-    known = settled_ids([*subject.chain, *landing.subject.chain])
     for name in pending_names(earlier):
-        if id_in_name(name) not in known and tree.size(name) is None:
+        if tree.size(name) is not None:
+            continue
+        proposal_id = id_in_name(name) or name
+        if not (subject.has_settled(proposal_id) or landing.subject.has_settled(proposal_id)):
             yield Finding(
                 code=Code.PENDING_REMOVED,
                 severity="warning",

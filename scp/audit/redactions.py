@@ -1,6 +1,8 @@
 """Redactions in a pull request. The base's lines may differ by an approved redaction, and by nothing else."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from scp.audit.baseline import Baseline
@@ -27,23 +29,14 @@ from scp.store.rewriting import protected_changes, redact_entries, texts_between
 def redaction_findings(
     subject: Subject, root: Path, baseline: Baseline, reviews: Reviews
 ) -> Iterator[Finding]:
-    """Judge and list the branch's redactions.
-
-    Afterwards the baseline has our form of each line, so that no later finding quotes the text.
-    """
+    """Judge and list the branch's redactions."""
     ours = subject.ledger
     base = baseline.known
     # A redaction with no approval is a merge's. It can only repeat what an approved one took out.
-    new = [
-        entry for name, entry in ours.survey.redactions.items() if name not in base.entries and entry.approval
-    ]
-    pairs = [
-        (entry, ours.entries[name])
-        for name, entry in base.entries.items()
-        if name in ours.entries and ours.entries[name].line != entry.line
-    ]
+    new = [entry for name, entry in ours.survey.redactions.items() if name not in base and entry.approval]
+    pairs = [(base[name], ours[name]) for name in _altered(base, ours)]
     # Where the base has since redacted the same line, only git has it as this redaction left it.
-    texts = set(find_redactor(root, ours.entries, new).texts)
+    texts = set(find_redactor(root, ours, new).texts)
     for entry in new:
         assert entry.redaction
         own = [(old, now) for old, now in pairs if entry.redaction.lines.get(now.hash) == now.digest]
@@ -53,8 +46,18 @@ def redaction_findings(
     yield from touched_findings(change for old, now in pairs for change in protected_changes(old, now))
     if pairs:
         yield from _other_differences(ours, baseline, Redactor(texts))
-    for _, now in pairs:
-        base.entries[now.hash] = now
+
+
+def as_redacted(baseline: Baseline, ours: Ledger) -> Baseline:
+    """The baseline with our form of each line, so that no finding quotes a redacted text."""
+    altered = set(_altered(baseline.known, ours))
+    if not altered:
+        return baseline
+    known = Ledger()
+    known.damage = baseline.known.damage
+    for name, entry in baseline.known.items():
+        known.add(ours[name] if name in altered else entry)
+    return replace(baseline, known=known, ledger=None if baseline.ledger is None else known)
 
 
 def returning_text_findings(landing: Landing, root: Path, changed: Collection[str]) -> Iterator[Finding]:
@@ -68,12 +71,16 @@ def returning_text_findings(landing: Landing, root: Path, changed: Collection[st
     handoffs = {name: landing.tree.read(name) or b"" for name in sorted(changed) if is_handoff(name, folder)}
     if not (older or handoffs):
         return
-    redactor = find_redactor(root, ledger.entries, redactions)
+    redactor = find_redactor(root, ledger, redactions)
     for arrival in older:
         if arrival.proposal.redacted(redactor) != arrival.proposal:
             yield _still_held(arrival.proposal.id, arrival.file)
     for name in redact_handoffs(handoffs, redactor):
         yield _still_held("This file", name)
+
+
+def _altered(base: Ledger, ours: Ledger) -> list[str]:
+    return [name for name, line in base.lines.items() if ours.lines.get(name, line) != line]
 
 
 def _still_held(holder: str, file: str) -> Finding:
@@ -106,13 +113,11 @@ def _judge(entry: Entry, policy: Policy, reviews: Reviews) -> Iterator[Finding]:
 
 def _other_differences(ours: Ledger, baseline: Baseline, redactor: Redactor) -> Iterator[Finding]:
     """Redact the base's journal again. Our lines must be just what comes of that."""
-    base = baseline.known
-    try:
-        expected = base.entries | redact_entries(base.entries, redactor)
-    except ScpError:
-        expected = base.entries
+    expected = dict(baseline.known)
+    with suppress(ScpError):
+        expected |= redact_entries(baseline.known, redactor)
     for name, entry in expected.items():
-        own = ours.entries.get(name)
+        own = ours.get(name)
         if own and own.line != entry.line and own.fields() != entry.fields():
             yield Finding(
                 code=Code.JOURNAL_REWRITTEN,

@@ -10,50 +10,56 @@ from scp.audit.ledger import Ledger
 from scp.codes import Code
 from scp.config.settings import Paths
 from scp.model.finding import Finding
+from scp.progress import track
 from scp.repo.tree import Tree
 from scp.store.documents import is_generated, mark_page, own_file_warning
-from scp.store.pages import all_pages, numbered_pages
+from scp.store.pages import Rendered, all_pages, numbered_pages
 from scp.store.protocol import Head
+
+Pages = dict[str, bytes | None]
+"""Each page by its path. It is None for one that a checked commit vouches for."""
 
 _RENDER = "Run `scp render`, and commit the result. To change what it says, propose the change."
 _COMPARED_LINES = 400
 
 
-def expected_pages(ledger: Ledger, head: Head, paths: Paths) -> dict[str, bytes]:
-    return {posixpath.normpath(name): mark_page(text) for name, text in all_pages(ledger, head, paths)}
+def expected_pages(ledger: Ledger, head: Head, paths: Paths, rendered: Rendered | None = None) -> Pages:
+    pages = all_pages(ledger, head, paths, rendered)
+    return {
+        posixpath.normpath(name): None if text is None else mark_page(text) for name, text in pages.items()
+    }
 
 
 def page_findings(
-    tree: Tree, pages: dict[str, bytes], paths: Paths, was_generated: Callable[[str], bool]
+    tree: Tree, pages: Pages, paths: Paths, was_generated: Callable[[str], bool]
 ) -> tuple[list[Finding], set[str]]:
     """The findings, and the pages that are ours. Taking the mark off a page does not make it the user's."""
     findings = []
-    ours = set()
-    for name, data in _read(tree, pages):
+    expected = {name: page for name, page in pages.items() if page is not None}
+    ours = pages.keys() - expected.keys()
+    for name, data in _read(tree, track(expected, "Comparing the pages")):
         if data is None:
             findings.append(_stale(name, f"{name} is missing.", _RENDER))
         elif is_generated(data):
             ours.add(name)
-            findings += _differences(name, data, pages[name], _RENDER)
+            findings += _differences(name, data, expected[name], _RENDER)
         elif was_generated(name):
             fix = "Delete it and run `scp render`, or give the page another place under [paths] in scp.toml."
-            findings += _differences(name, data, pages[name], fix)
+            findings += _differences(name, data, expected[name], fix)
         else:
             findings.append(own_file_warning(name, "it is not held to the state"))
-    for name, data in _read(tree, (name for name in _page_like(tree, paths) if name not in pages)):
+    for name, data in _read(tree, _other_page_like(tree, paths, pages)):
         if data and is_generated(data):
             findings.append(_stale(name, f"{name} renders nothing that the journal holds.", _RENDER))
     return findings, ours
 
 
-def left_behind(
-    tree: Tree, earlier: Tree, old_pages: dict[str, bytes], pages: dict[str, bytes]
-) -> Iterator[Finding]:
+def left_behind(tree: Tree, earlier: Tree, old_pages: Pages, pages: Pages) -> Iterator[Finding]:
     """When the pages move, readers may still look in the old place. What stays there must be true."""
     for name, data in _read(tree, (name for name in old_pages if name not in pages)):
         if data is not None and (is_generated(data) or is_generated(earlier.read(name) or b"")):
             yield from _differences(
-                name, data, old_pages[name], "The base renders this page here. Delete it."
+                name, data, old_pages[name] or b"", "The base renders this page here. Delete it."
             )
 
 
@@ -68,9 +74,10 @@ def _tidy(page: bytes) -> bytes:
     return b"".join(line.rstrip() + b"\n" for line in lines)
 
 
-def _page_like(tree: Tree, paths: Paths) -> Iterator[str]:
+def _other_page_like(tree: Tree, paths: Paths, pages: Pages) -> Iterator[str]:
     for folder, pattern in numbered_pages(paths):
-        yield from (name for name in tree.under(folder) if fnmatchcase(posixpath.basename(name), pattern))
+        others = [name for name in tree.under(folder) if name not in pages]
+        yield from (name for name in others if fnmatchcase(posixpath.basename(name), pattern))
 
 
 def _differences(name: str, data: bytes, expected: bytes, fix: str) -> list[Finding]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scp.audit.subject import Subject
 from scp.codes import Code
-from scp.engine.branches.lineage import steps_of
+from scp.engine.branches.settled import find_settlement
 from scp.errors import DamagedError
 from scp.model import sections as s
 from scp.model.finding import Finding
@@ -25,17 +25,18 @@ def reverted_decisions(subject: Subject, root: Path, revisions: str) -> Iterator
     if not reverts or subject.head is None:
         return
     in_force = {one["id"]: one for one in subject.head.state["decisions"] if one["status"] == "accepted"}
-    for entry in subject.chain:
+    for proposal_id, revert in reverts.items():
+        step = None
         with suppress(DamagedError):
-            for step in steps_of(entry):
-                revert = reverts.get(step.id)
-                for name, reference in references_in(step.id, step.draft.changes).items():
-                    if revert and name in in_force:
-                        yield Finding(
-                            code=Code.REVERTED_DECISION,
-                            severity="warning",
-                            path=f"{s.DECISIONS}/{name}",
-                            message=f"{reference} ({clip(in_force[name]['summary'], 200)}) is still in force. "
-                            f"It came with {revert.reverted[:10]}, which {revert.commit[:10]} reverts.",
-                            fix=f"If it no longer holds, run `scp decide TEXT --supersedes {name}`.",
-                        )
+            step = find_settlement(subject.ledger, subject.head, proposal_id)
+        references = references_in(step.id, step.draft.changes) if step else {}
+        for name, reference in references.items():
+            if name in in_force:
+                yield Finding(
+                    code=Code.REVERTED_DECISION,
+                    severity="warning",
+                    path=f"{s.DECISIONS}/{name}",
+                    message=f"{reference} ({clip(in_force[name]['summary'], 200)}) is still in force. "
+                    f"It came with {revert.reverted[:10]}, which {revert.commit[:10]} reverts.",
+                    fix=f"If it no longer holds, run `scp decide TEXT --supersedes {name}`.",
+                )

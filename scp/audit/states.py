@@ -27,7 +27,7 @@ from scp.model.stored import Item, StoredInvariant, StoredState
 from scp.render.lines import item_line
 from scp.store.history import is_state_of
 from scp.store.protocol import Head
-from scp.store.state_file import parse_state
+from scp.store.state_file import parse_state, state_bytes
 
 MOST_LISTED = 50
 _WHOLE_STATE_RULES = (
@@ -50,6 +50,20 @@ def shape_findings(document: Mapping[str, object]) -> list[Finding]:
         return []
     message = f"The recorded state is not in its stored form, at {path}."
     return [Finding(code=Code.SCHEMA, message=message, fix="Restore the journal from git.")]
+
+
+def new_shape_findings(state: StoredState, start: Head | None) -> list[Finding]:
+    """The same, but the items that the checked version `start` has are not validated again."""
+    if start:
+        rest = state
+        for section in s.list_sections(state):
+            known = set(map(id, s.items(start.state, section)))
+            rest = s.with_items(
+                rest, section, [item for item in s.items(state, section) if id(item) not in known]
+            )
+        if not shape_findings(rest):
+            return []
+    return shape_findings(state)
 
 
 def _first_short_form(state: StoredState) -> str | None:
@@ -89,11 +103,12 @@ def _are_in_stored_form(items: list[Item], section: str) -> bool:
     return True
 
 
-def reference_findings(state: StoredState, config: Config) -> list[Finding]:
-    """Judge the whole state as if one proposal had added all of it."""
-    empty = s.empty_state()
-    draft = Draft(changes=diff(empty, state))
-    return judge(Review(empty, state, draft, config, Facts()), _WHOLE_STATE_RULES)
+def reference_findings(state: StoredState, config: Config, start: Head | None) -> list[Finding]:
+    """Judge the state as if one proposal had made it: from the checked version `start`, or from nothing."""
+    # The schema for extensions may be new, so they are always judged whole.
+    before: StoredState = {**start.state, "extensions": {}} if start else s.empty_state()
+    draft = Draft(changes=diff(before, state))
+    return judge(Review(before, state, draft, config, Facts()), _WHOLE_STATE_RULES)
 
 
 def state_file_findings(data: bytes | None, ledger: Ledger, head: Head) -> Iterator[Finding]:
@@ -101,10 +116,12 @@ def state_file_findings(data: bytes | None, ledger: Ledger, head: Head) -> Itera
     if data is None:
         yield _mismatch(f"{STATE_FILE} is missing.", "Run `scp render` to write it from the journal.")
         return
+    if data == state_bytes(head.state):
+        return
     document = parse_state(data)
     if is_state_of(document, head.entry):
         return
-    claimed = ledger.entries.get(str(document.get("head")))
+    claimed = ledger.get(str(document.get("head")))
     if claimed is None:
         fix = "Restore the journal from git, or run `scp reconcile --discard` to go back to the journal's state."
         yield _mismatch(f"{STATE_FILE} comes from a version that the journal does not have.", fix)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from scp.audit.chain import chain_findings
 from scp.audit.ledger import Ledger
 from scp.audit.overview import Overview
-from scp.audit.states import shape_findings
+from scp.audit.states import new_shape_findings, shape_findings
 from scp.codes import Code
 from scp.config.load import Config, load_config
 from scp.errors import DamagedError, InputError, StoreError
@@ -16,9 +17,12 @@ from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
 from scp.gate.rules.decisions import replaced_records
 from scp.model.entry import Entry, Pending
 from scp.model.finding import Finding, from_error
+from scp.model.stored import StoredState
+from scp.repo.checked import Checked
 from scp.repo.tree import Tree
 from scp.store import history
 from scp.store.files import FileStore
+from scp.store.pages import Rendered
 from scp.store.pending_file import oldest_first, parse_pending, standing
 from scp.store.protocol import Head, Store
 
@@ -33,7 +37,12 @@ class Subject:
     has_settings: bool = False
     """False if they cannot be read. `config` is then the default."""
     ledger: Ledger = field(default_factory=Ledger)
+    checked: Checked | None = None
+    """The commit that is taken as checked, if there is one."""
+    start: Head | None = None
+    """The newest version that the project shares with that commit."""
     chain: list[Entry] = field(default_factory=list)
+    """The entries from `start` on or, lacking that, from the first."""
     head: Head | None = None
     """None unless the journal is one history that replays to a well-formed state."""
     pending: list[Pending] = field(default_factory=list)
@@ -55,6 +64,22 @@ class Subject:
     def version(self) -> int | None:
         return self.head.state.get("version") if self.head else None
 
+    @cached_property
+    def rendered(self) -> Rendered | None:
+        """What need not be rendered again. Ask only once the project is read."""
+        if self.checked is None or self.head is None:
+            return None
+        return self.checked.rendered(self.ledger, self.head.entry.hash)
+
+    def state_after(self, length: int) -> StoredState:
+        """The state after so many entries of the chain."""
+        if self.start is None:
+            return history.replay(self.chain[:length])
+        return history.replay(self.chain[1:length], self.start.state)
+
+    def has_settled(self, proposal_id: str) -> bool:
+        return bool(self.chain) and self.ledger.has_settled(proposal_id, self.chain[-1].hash)
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """What cannot be read is a finding. A newer format or a store out of reach allows no verdict."""
@@ -66,46 +91,53 @@ class Subject:
             self.findings.append(from_error(error))
 
 
-def read_subject(store: Store, tree: Tree | None) -> Subject:
+def read_subject(store: Store, tree: Tree | None, checked: Checked | None = None) -> Subject:
+    subject = read_settings(store, tree)
+    read_project(subject, checked)
+    return subject
+
+
+def read_settings(store: Store, tree: Tree | None) -> Subject:
     subject = Subject(store, tree)
     with subject.reading():
         subject.config = load_config(subject.files.read) if subject.files else store.config()
         subject.has_settings = True
-    with subject.reading():
-        if subject.files:
-            _read_files(subject, subject.files)
-        else:
-            _read_database(subject)
     return subject
 
 
-def settled_ids(entries: list[Entry]) -> set[str]:
-    """The proposals that these entries apply or refuse, those that they merge included."""
-    ids = set()
-    for entry in entries:
-        ids.add(entry.id)
-        ids.update(str(part.get("id")) for part in entry.merged)
-    return ids
+def read_project(subject: Subject, checked: Checked | None) -> None:
+    with subject.reading():
+        if subject.files:
+            _read_files(subject, subject.files, checked)
+        else:
+            _read_database(subject)
 
 
 def pending_names(tree: Tree) -> list[str]:
     return [name for name in tree.under(PENDING_FOLDER) if fnmatchcase(name, f"{PENDING_FOLDER}/p-*.json")]
 
 
-def _read_files(subject: Subject, tree: Tree) -> None:
+def _read_files(subject: Subject, tree: Tree, checked: Checked | None) -> None:
     data = tree.read(JOURNAL_FILE)
     if data is None:
         fix = "Restore it from git and commit it with the state. For a bare state, run `scp init`."
         raise DamagedError(f"{JOURNAL_FILE} is missing.", fix=fix, file=JOURNAL_FILE)
-    subject.ledger = Ledger.of_file(data)
+    subject.ledger = Ledger.of_file(data, checked.entries if checked else None)
+    if checked and checked.is_kept_in(subject.ledger):
+        subject.checked = checked
+    elif checked:
+        # Where history was altered, nothing of it is taken on trust.
+        subject.ledger = Ledger.of_file(data)
     _replay(subject)
-    settled = settled_ids(subject.chain)
+    settled = set()
     for name in pending_names(tree):
         with subject.reading():
             proposal = parse_pending(tree.read(name) or b"", name)
             decision = next(replaced_records(proposal.draft), None)
             if decision:
                 raise DamagedError(f"{name} holds a second record of {decision}.", fix=_AGAIN, file=name)
+            if subject.has_settled(proposal.id):
+                settled.add(proposal.id)
             head = subject.head
             if head and proposal.id in settled and not history.is_settled(subject.ledger, head, proposal):
                 # A branch looks no further back than a proposal's base, so its prompts would show this one.
@@ -136,17 +168,25 @@ def _replay(subject: Subject) -> None:
     if problems:
         subject.findings += problems
         return
-    chain = list(ledger.chain(ledger.survey.tips[0]))
+    tip = ledger.survey.tips[0]
+    start = subject.checked.last_shared(ledger, tip) if subject.checked else None
+    if start is None:
+        chain = list(ledger.chain(tip))
+        # The first state is stored without a head, since that is the hash of the entry that holds it.
+        first_state: dict[str, object] = dict(chain[0].state or {})
+        first_state["head"] = None
+        problems = shape_findings(first_state)
+    else:
+        newest_first = list(ledger.walk(tip, stop=start.entry.hash))
+        chain = [start.entry, *reversed(newest_first)]
+    subject.start = start
     subject.chain = chain
-    # The first state is stored without a head, since that is the hash of the entry that holds it.
-    first_state: dict[str, object] = dict(chain[0].state or {})
-    first_state["head"] = None
-    problems = [*chain_findings(ledger, chain), *shape_findings(first_state)]
+    problems = [*chain_findings(ledger, chain), *problems]
     if problems:
         subject.findings += problems
         return
-    state = history.replay(chain)
-    problems = shape_findings(state)
+    state = subject.state_after(len(chain))
+    problems = new_shape_findings(state, start)
     if problems:
         subject.findings += problems
         return

@@ -20,8 +20,12 @@ def canonical(value: object) -> str:
     return _ENCODER.encode(value)
 
 
+def canonical_bytes(value: object) -> bytes:
+    return canonical(value).encode(errors="surrogatepass")
+
+
 def digest(value: object) -> str:
-    return hashlib.sha256(canonical(value).encode(errors="surrogatepass")).hexdigest()
+    return hashlib.sha256(canonical_bytes(value)).hexdigest()
 
 
 def state_hash(state: Mapping[str, object]) -> str:
@@ -29,7 +33,7 @@ def state_hash(state: Mapping[str, object]) -> str:
 
 
 def byte_size(value: object) -> int:
-    return len(canonical(value).encode(errors="surrogatepass"))
+    return len(canonical_bytes(value))
 
 
 def same(left: object, right: object) -> bool:

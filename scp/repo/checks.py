@@ -1,6 +1,6 @@
 """Holding the code to the invariants' checks. A check that cannot finish is an error."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from scp.model.finding import Finding
 from scp.model.inherited import origin_of
 from scp.model.shown import Severity
 from scp.model.stored import StoredCheck, StoredInvariant
+from scp.progress import track
 from scp.repo.code_files import CodeFiles
 from scp.repo.commands import Run, run_named
 from scp.repo.patterns import FILE_BYTES, compile_pattern, text_to_search
@@ -34,8 +35,8 @@ class Codebase:
     earlier: Tree | None = None
     """The base of a pull request, where a file that is gone may still be seen."""
     untrusted_commands: Collection[str] = ()
-    renamed: Mapping[str, str] = field(default_factory=dict)
-    """The new name of each file that the branch renames, by its old one."""
+    find_renamed: Callable[[], Mapping[str, str]] = dict
+    """Gives the new name of each file that the branch renames, by its old one."""
     staged: set[str] | None = None
     """The files that the next commit changes, if only that commit is judged."""
     committed_checks: Collection[StoredCheck] = ()
@@ -106,7 +107,7 @@ def _search_files(codebase: Codebase, searches: list[_Search]) -> None:
     def is_still_wanted(name: str) -> bool:
         return any(name in search.names and not search.is_over for search in searches)
 
-    for name, data in codebase.tree.read_each(filter(is_still_wanted, wanted)):
+    for name, data in codebase.tree.read_each(filter(is_still_wanted, track(wanted, "Searching the code"))):
         text = text_to_search(data or b"", name)
         for search in searches:
             if text is not None and name in search.names and not search.is_over:
@@ -183,8 +184,9 @@ def _choose_files(codebase: Codebase, files: CodeFiles, search: _Search) -> None
 
 
 def _empty_glob(codebase: Codebase, search: _Search, glob: str) -> Iterator[Finding]:
-    for old in select(glob, codebase.renamed):
-        new = codebase.renamed[old]
+    renamed = codebase.find_renamed()
+    for old in select(glob, renamed):
+        new = renamed[old]
         if not any(select(other, [new]) for other in search.check["in"]):
             problem = f"this branch renames {old} to {new}, and leaves {glob} with no file to look at"
             fix = f"Undo the rename, {_change_it(search.invariant)}"

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import stat
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,6 +19,7 @@ from scp.repo.needles import files_without
 _LINK = "120000"
 _SUBMODULE = "160000"
 _BATCH_BYTES = 32 << 20
+_BATCH_SIZES = 300
 _MOST_LINKS = 20
 
 
@@ -51,7 +53,7 @@ class WorkingTree:
     def under(self, folder: str) -> list[str]:
         with explain_failure("read", folder):
             place = inside(self._root, folder)
-            found = [path.name for path in place.iterdir() if not path.is_dir()] if place.is_dir() else []
+            found = [file.name for file in os.scandir(place) if not file.is_dir()] if place.is_dir() else []
         return sorted(posixpath.normpath(f"{folder}/{name}") for name in found)
 
     def size(self, name: str) -> int | None:
@@ -93,6 +95,7 @@ class GitTree:
     def __init__(self, root: Path, objects: dict[str, _Object]) -> None:
         self._root = root
         self._objects = {name: found for name, found in objects.items() if found.mode != _SUBMODULE}
+        self._sizes: dict[str, int] = {}
 
     @classmethod
     def of_commit(cls, root: Path, commit: str, folder: str) -> "GitTree":
@@ -121,18 +124,28 @@ class GitTree:
     def names(self) -> list[str]:
         return sorted(self._objects)
 
+    @property
+    def plain_files(self) -> set[str]:
+        """Those that are no symlinks."""
+        return {name for name, found in self._objects.items() if found.mode != _LINK}
+
     def differences(self, other: "GitTree") -> set[str]:
         """The files that only one of the trees has, or that they have in different versions."""
         return {name for name, _ in self._objects.items() ^ other._objects.items()}
 
     def under(self, folder: str) -> list[str]:
         real = self._follow_links(folder)
-        found = [name for name in self.names if (posixpath.dirname(name) or ".") == real]
-        return [posixpath.normpath(f"{folder}/{posixpath.basename(name)}") for name in found]
+        start = "" if real == "." else f"{real}/"
+        found = [name.removeprefix(start) for name in self.names if name.startswith(start)]
+        return [posixpath.normpath(f"{folder}/{name}") for name in found if "/" not in name]
 
     def size(self, name: str) -> int | None:
-        blob = self._blob(name)
-        return None if blob is None else self._sizes.get(blob, 0)
+        real = self._follow_links(name)
+        if real not in self._objects:
+            return None
+        if real not in self._sizes:
+            self._measure_from(real)
+        return self._sizes[real]
 
     def read(self, name: str) -> bytes | None:
         blob = self._blob(name)
@@ -147,19 +160,22 @@ class GitTree:
                 yield name, None
                 continue
             batch[name] = blob
-            size += self._sizes.get(blob, 0)
+            size += self.size(name) or 0
             if size > _BATCH_BYTES:
                 yield from zip(batch, self._contents(list(batch.values())), strict=True)
                 batch = {}
                 size = 0
         yield from zip(batch, self._contents(list(batch.values())), strict=True)
 
-    @cached_property
-    def _sizes(self) -> dict[str, int]:
-        output = self._cat_file("--batch-check", [found.hash for found in self._objects.values()])
+    def _measure_from(self, name: str) -> None:
+        """Ask for the size of this file and of the next ones. Asking for all would slow a small commit."""
+        start = bisect_left(self.names, name)
+        names = self.names[start : start + _BATCH_SIZES]
+        output = self._cat_file("--batch-check", [self._objects[name].hash for name in names])
         # A row is "HASH TYPE SIZE", or "HASH missing".
         rows = [line.split() for line in output.decode().splitlines()]
-        return {row[0]: int(row[2]) for row in rows if len(row) == 3}
+        sizes = {row[0]: int(row[2]) for row in rows if len(row) == 3}
+        self._sizes.update({name: sizes.get(self._objects[name].hash, 0) for name in names})
 
     def _blob(self, name: str) -> str | None:
         found = self._objects.get(self._follow_links(name))

@@ -20,7 +20,7 @@ from scp.store.documents import render_all, write_pages
 from scp.store.graph import Graph
 from scp.store.journal import Journal
 from scp.store.lock import FileLock
-from scp.store.pages import changed_pages, renames_a_page
+from scp.store.pages import Rendered, changed_pages, renames_a_page
 from scp.store.pending_file import in_order, name_beside, parse_pending, pending_bytes, pending_name, standing
 from scp.store.protocol import HandEdit, Head
 from scp.store.state_file import parse_state, state_bytes
@@ -127,16 +127,16 @@ class FileStore:
         all_pages = head.entry.upgrade is not None or self._unrendered.exists()
         return self._write_files(head, all_pages=all_pages)
 
-    def settle(self, journal: bytes, head: Head) -> list[Finding]:
-        """Commit a merge, under the lock: put a journal that ends in `head` in place, then write every file."""
+    def settle(self, journal: bytes, head: Head, rendered: Rendered | None = None) -> list[Finding]:
+        """Commit a merge, under the lock: put a journal that ends in `head` in place, then write the files."""
         if read_file(self.root, JOURNAL_FILE) != journal:
             with explain_failure("write", JOURNAL_FILE):
                 replace_file(self.journal.path, journal, durable=True)
-        return self._write_files(head, all_pages=True)
+        return self._write_files(head, all_pages=True, rendered=rendered)
 
     def entries(self) -> Iterator[Entry]:
         graph = Graph(read_file(self.root, JOURNAL_FILE) or b"")
-        return map(graph.entry, graph.parents)
+        return iter(graph.values())
 
     def rewrite(self, altered: Mapping[str, Entry], head: Head) -> list[Finding]:
         graph = Graph(read_file(self.root, JOURNAL_FILE) or b"")
@@ -274,14 +274,16 @@ class FileStore:
         self.journal.cut(tip.torn)
         return _recovery_notice(f"An unfinished last line was dropped from {JOURNAL_FILE}.")
 
-    def _write_files(self, head: Head, *, all_pages: bool) -> list[Finding]:
+    def _write_files(self, head: Head, *, all_pages: bool, rendered: Rendered | None = None) -> list[Finding]:
         """Bring the files in step with a committed entry. What fails here, the next command does."""
         warnings: list[Finding] = []
         try:
             try:
                 if all_pages or renames_a_page(head.entry):
                     sweep_scratch(self.root, self.root / ".scp")
-                    _, warnings = render_all(self, head, self.root)
+                    _, warnings = render_all(
+                        self, head, self.root, None if self._unrendered.exists() else rendered
+                    )
                     self._unrendered.unlink(missing_ok=True)
                 else:
                     pages = changed_pages(self, head, self.config().settings.paths)

@@ -14,6 +14,7 @@ from scp.model.stored import NumberedItem, StoredDecision, StoredState
 from scp.store.protocol import Head
 
 RESTORE = "Restore it from git (git checkout HEAD -- .scp/journal.jsonl) or from a backup."
+_FEW_DECISIONS = 20
 
 
 class Past(Protocol):
@@ -57,14 +58,14 @@ def stamp(state: StoredState, entry: Entry) -> StoredState:
     return cast(StoredState, engine_keys | rest)
 
 
-def replay(entries: Iterable[Entry]) -> StoredState:
-    """Build the state after these entries, which start with the first."""
-    state = s.empty_state()
+def replay(entries: Iterable[Entry], start: StoredState | None = None) -> StoredState:
+    """Build the state after these entries. They begin with the journal's first, or follow the state `start`."""
+    state = s.empty_state() if start is None else start
     entry = None
     for entry in entries:
         try:
-            if entry.state is not None:
-                state = copy_lists(entry.state)
+            if entry.state is not None or state is start:
+                state = copy_lists(state if entry.state is None else entry.state)
             state = apply(state, entry.changes, reuse_lists=True)
             state = stamp(state, entry)
         except MisfitError as error:
@@ -140,18 +141,25 @@ def records_of(store: Past, head: Head, decisions: Collection[StoredDecision]) -
     if not decisions:
         return {}
     wanted = {decision["id"]: decision for decision in decisions}
-    mentioning = None
-    if len(wanted) == 1:
-        [only_id] = wanted
-        mentioning = f'"{only_id}"'
     found: dict[str, Record] = {}
-    for entry in store.walk(head.entry.hash, mentioning=mentioning):
-        # The newest record of each wins.
-        for record in reversed(entry.records):
-            if record.id in wanted:
-                found.setdefault(record.id, record)
-        if len(found) == len(wanted):
-            break
+
+    def search(entries: Iterable[Entry], names: set[str]) -> None:
+        for entry in entries:
+            # The newest record of each wins.
+            for record in reversed(entry.records):
+                if record.id in names:
+                    found.setdefault(record.id, record)
+            if found.keys() >= names:
+                return
+
+    tip = head.entry.hash
+    if len(wanted) <= _FEW_DECISIONS:
+        # Searching the lines for each ID costs less than parsing all that were written since the oldest.
+        for name in wanted:
+            search(store.walk(tip, mentioning=f'"{name}"'), {name})
+    else:
+        are_imported = all("source" in decision for decision in decisions)
+        search(store.walk(tip, mentioning='"source"' if are_imported else None), set(wanted))
     return {name: found.get(name) or Record.from_brief(decision) for name, decision in wanted.items()}
 
 

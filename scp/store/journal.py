@@ -5,11 +5,12 @@ import os
 import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.codes import Code
 from scp.disk import explain_failure
@@ -27,15 +28,26 @@ UNNAMED = "it was altered, and no redaction says so"
 UNREDACTED = "The journal has a line as it was before a redaction."
 ORPHAN_FIX = f"After a cherry-pick or a rebase, run `scp merge`. If lines were deleted: {RESTORE}"
 
-_LINKS = re.compile(rb'\{"hash":"([0-9a-f]{64})","parents":\[(?:"([0-9a-f]{64})")?(?:,"([0-9a-f]{64})")?')
+_LINKS = re.compile(
+    rb'\{"hash":"([0-9a-f]{64})","parents":\[(?:"([0-9a-f]{64})")?(?:,"([0-9a-f]{64})")?\]'
+    rb'(?:,"format":2,"digest":"([0-9a-f]{64})","redacted":)?'
+)
 _CACHED_LINE = 64 * 1024
 _FIRST_BLOCK = 64 * 1024
 _LARGE_BLOCK = 1024 * 1024
 
 
+class Links(NamedTuple):
+    """An entry's place in the journal, which the start of its line gives."""
+
+    hash: str
+    parents: list[str]
+    digest: str | None
+
+
 @dataclass
 class Survey:
-    """The shape of a whole journal, every line of which was checked against its hash."""
+    """The shape of a whole journal, every line of which was checked against its hash, now or earlier."""
 
     parents: dict[str, list[str]] = field(default_factory=dict)
     line_numbers: dict[str, int] = field(default_factory=dict)
@@ -46,13 +58,13 @@ class Survey:
     """The digest of each line that says it was redacted."""
     _in_two_forms: list[str] = field(default_factory=list)
 
-    def add(self, entry: Entry, line_number: int | None = None) -> None:
+    def add(self, entry: Entry | Links, line_number: int | None = None) -> None:
         if entry.hash in self.parents and self.altered.get(entry.hash) != entry.digest:
             self._in_two_forms.append(entry.hash)
         self.parents[entry.hash] = entry.parents
         if line_number:
             self.line_numbers.setdefault(entry.hash, line_number)
-        if entry.redaction:
+        if not isinstance(entry, Links) and entry.redaction:
             self.redactions[entry.hash] = entry
         if entry.digest:
             self.altered[entry.hash] = entry.digest
@@ -97,8 +109,8 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def survey(self) -> Survey:
-        """Read and check every line."""
+    def survey(self, is_checked: Callable[[bytes], bool] = lambda _: False) -> Survey:
+        """Read every line, and check each that is not checked already."""
         survey = Survey()
         with explain_failure("read", JOURNAL_FILE), self.path.open("rb") as file:
             for number, raw in enumerate(track(file, "Checking the journal's lines"), 1):
@@ -106,7 +118,7 @@ class Journal:
                 if not line:
                     continue
                 try:
-                    entry = Entry.parse(line.decode())
+                    entry = read_checked_line(line) if is_checked(line) else Entry.parse(line.decode())
                 except ValueError as error:
                     if not raw.endswith(b"\n") and not is_json(line):
                         survey.torn = raw
@@ -213,14 +225,39 @@ def links_of(line: bytes) -> tuple[str, str | None] | None:
 
 def parents_of(line: bytes) -> tuple[str, list[str]] | None:
     """A line's hash and its parents, unchecked. None if it is no entry."""
-    match = _LINKS.match(line)
-    if match:
-        name, *parents = match.groups()
-        return name.decode(), [parent.decode() for parent in parents if parent]
     with suppress(ValueError):
-        entry = Entry.parse(line.decode())
+        entry = _skim(line) or Entry.parse(line.decode())
         return entry.hash, entry.parents
     return None
+
+
+def numbered_lines(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """A journal's lines that are not blank, without their padding."""
+    for number, raw in enumerate(track(data.split(b"\n"), "Checking the journal's lines"), 1):
+        line = raw.strip(PADDING)
+        if line:
+            yield number, line
+
+
+def read_checked_line(line: bytes) -> Entry | Links:
+    """Of a line that was checked before, only its links if they tell enough."""
+    links = _skim(line)
+    if links is None or not links.parents:
+        return Entry.parse(line.decode())
+    # A survey needs whole redactions. With escapes, a line can say anything in words that no search finds.
+    mark = b'"redaction"' if links.digest else b'"redact'
+    if mark in line or b"\\u00" in line:
+        return Entry.parse(line.decode())
+    return links
+
+
+def _skim(line: bytes) -> Links | None:
+    match = _LINKS.match(line)
+    if match is None:
+        return None
+    name, first, second, digest = match.groups()
+    parents = [parent.decode() for parent in (first, second) if parent]
+    return Links(name.decode(), parents, digest.decode() if digest else None)
 
 
 def parse_entry(line: str) -> Entry:

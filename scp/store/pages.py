@@ -1,8 +1,9 @@
 """Which documents a project has, and what each one holds."""
 
 import posixpath
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Container, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from scp.model import sections as s
 from scp.model.decision import OUTSIDE
 from scp.model.entry import Entry
 from scp.model.stored import StoredDecision, StoredState
+from scp.progress import track
 from scp.render.adr import adr_page, file_name
 from scp.render.changelog import PAGE_VERSIONS, changelog_page, changelog_section
 from scp.render.pack import pack_page
@@ -24,17 +26,58 @@ Page = tuple[str, str]
 _SECTIONS: dict[tuple[str, Style], str] = {}
 
 
-def all_pages(store: WholePast, head: Head, paths: Paths) -> Iterator[Page]:
-    yield from _front_pages(store, head, paths)
-    yield from _decision_pages(store, head, paths, head.state["decisions"])
-    block: list[Entry] = []
-    for entry in store.chain(head.entry.hash):
-        if entry.refusal:
-            continue
-        block.append(entry)
-        if entry.version % PAGE_VERSIONS == 0:
-            yield _archive_page(block[::-1], paths, _style(head))
-            block = []
+@dataclass(frozen=True)
+class Rendered:
+    """The pages of another version, which need not be rendered again where the two versions agree."""
+
+    paths: Paths
+    files: Container[str]
+    """The files that are still as that version had them."""
+    entries: list[Entry]
+    """Those that only one of the two versions has."""
+
+    @cached_property
+    def decisions(self) -> set[str]:
+        """The decisions that the two versions may tell differently."""
+        names = {record.id for entry in self.entries for record in entry.records}
+        for entry in self.entries:
+            names.update(change.key for change in entry.changes if change.section == s.DECISIONS)
+        return names
+
+    def has_decision(self, name: str, decision: StoredDecision) -> bool:
+        """Whether its page stands. That links to other decisions' pages, whose names may have changed."""
+        shown = [decision["id"], decision.get("superseded_by"), *decision.get("supersedes", [])]
+        return name in self.files and self.decisions.isdisjoint(shown)
+
+    def has_versions(self, name: str, versions: range) -> bool:
+        return name in self.files and not any(entry.version in versions for entry in self.entries)
+
+
+def all_pages(
+    store: WholePast, head: Head, paths: Paths, rendered: Rendered | None = None
+) -> dict[str, str | None]:
+    """Each page's Markdown by its path. It is None for a page that stands as it was `rendered`."""
+    if rendered is None or rendered.paths != paths or any(entry.upgrade for entry in rendered.entries):
+        rendered = Rendered(paths, (), [])
+    pages: dict[str, str | None] = dict(_front_pages(store, head, paths))
+
+    decisions = []
+    for decision in head.state["decisions"]:
+        if "source" not in decision:
+            name = _home(decision, paths)
+            pages[name] = None
+            if not rendered.has_decision(name, decision):
+                decisions.append(decision)
+    pages.update(_decision_pages(store, head, paths, decisions))
+
+    blocks = []
+    for versions in _archived_versions(store, head):
+        name = _archive_name(versions[0], versions[-1], paths)
+        pages[name] = None
+        if not rendered.has_versions(posixpath.normpath(name), versions):
+            blocks.append(versions)
+    pages.update(_archive_pages(store, head, paths, blocks))
+    return pages
 
 
 def changed_pages(store: Past, head: Head, paths: Paths) -> Iterator[Page]:
@@ -102,12 +145,32 @@ def _newest_entries(store: Past, head: Head) -> list[Entry]:
     return list(islice(versions, PAGE_VERSIONS))
 
 
+def _archived_versions(store: WholePast, head: Head) -> list[range]:
+    """The versions of each of the changelog's older pages. A project may have begun at any version."""
+    first = next(store.chain(head.entry.hash)).version
+    ends = [number for number in range(0, head.version + 1, PAGE_VERSIONS) if number >= first]
+    return [range(max(first, last - PAGE_VERSIONS + 1), last + 1) for last in ends]
+
+
+def _archive_pages(store: Past, head: Head, paths: Paths, blocks: list[range]) -> Iterator[Page]:
+    """It reads back only as far as the oldest of them."""
+    entries = (entry for entry in store.walk(head.entry.hash) if not entry.refusal)
+    for versions in reversed(blocks):
+        own = list(islice((entry for entry in entries if entry.version in versions), len(versions)))
+        if own:
+            yield _archive_page(own, paths, _style(head))
+
+
 def _archive_page(entries: list[Entry], paths: Paths, style: Style) -> Page:
     """The entries come newest first."""
     first, last = entries[-1].version, entries[0].version
     sections = [changelog_section(entry, style) for entry in entries]
     text = changelog_page(f"Changelog, v{first} to v{last}", sections)
-    return f"{archive_folder(paths)}/v{first:05}-v{last:05}.md", text
+    return _archive_name(first, last, paths), text
+
+
+def _archive_name(first: int, last: int, paths: Paths) -> str:
+    return f"{archive_folder(paths)}/v{first:05}-v{last:05}.md"
 
 
 def _decision_pages(
@@ -125,7 +188,7 @@ def _decision_pages(
             return name
         return _decision_link(by_id[name], paths, f"{paths.decisions}/.")
 
-    for decision in own:
+    for decision in track(own, "Rendering the decisions"):
         yield _home(decision, paths), adr_page(decision, records[decision["id"]], link, _style(head))
 
 

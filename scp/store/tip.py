@@ -1,7 +1,7 @@
 """Finding the journal's newest entry without reading the whole journal each time.
 
 A local note says which entry was the only tip when the file last looked as it does now. Once git or an
-editor has changed the file, it is surveyed again.
+editor has changed the file, it is surveyed again, and the lines that the last survey did not see are checked.
 """
 
 import zlib
@@ -15,7 +15,16 @@ from scp.errors import DamagedError, StoreError
 from scp.file_names import JOURNAL_FILE
 from scp.model.entry import Entry
 from scp.store.history import RESTORE
-from scp.store.journal import FORKED, ORPHAN_FIX, UNNAMED, UNREDACTED, Journal, damaged_line, needs_merge
+from scp.store.journal import (
+    FORKED,
+    ORPHAN_FIX,
+    UNNAMED,
+    UNREDACTED,
+    Journal,
+    Survey,
+    damaged_line,
+    needs_merge,
+)
 
 
 class Tip(NamedTuple):
@@ -60,7 +69,7 @@ class TipFinder:
                 self._write_note(_Note(self._file_status(), checksum, entry.hash))
 
     def _survey(self) -> Tip:
-        survey = self._journal.survey()
+        survey = self._survey_new_lines()
         orphans = survey.orphans
         if orphans:
             line = survey.line_numbers[orphans[0]]
@@ -76,6 +85,24 @@ class TipFinder:
         for name in survey.unnamed:
             raise damaged_line(b"", survey.line_numbers[name], ValueError(UNNAMED))
         return Tip(tips[0], survey.torn)
+
+    def _survey_new_lines(self) -> Survey:
+        record = self._local / "checked-lines"
+        known: set[str] = set()
+        with suppress(OSError, ValueError):
+            known = set(record.read_text(encoding="ascii").split())
+        checksums = []
+
+        def is_checked(line: bytes) -> bool:
+            checksums.append(f"{zlib.crc32(line):08x}")
+            return checksums[-1] in known
+
+        survey = self._journal.survey(is_checked)
+        if not survey.torn:
+            with suppress(OSError):
+                local_folder(self._local)
+                replace_file(record, "\n".join(checksums).encode())
+        return survey
 
     def _file_status(self) -> str:
         with explain_failure("read", JOURNAL_FILE):

@@ -105,7 +105,7 @@ class Join:
         return head
 
     def _steps(self, names: list[str]) -> list[Step]:
-        return [step for name in names for step in steps_of(self.graph.entry(name))]
+        return [step for name in names for step in steps_of(self.graph[name])]
 
     def _compare_outcomes(self, step: Step, own: Step | None) -> list[Finding] | None:
         """The conflict, if the two sides settled this very proposal differently. None if the trunk's word stands."""

@@ -9,9 +9,15 @@ from scp.errors import DamagedError, UsageError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
 from scp.model.finding import Finding
 from scp.repo import branches
+from scp.repo.checked import Checked, read_checked
+from scp.repo.git import prefix
+from scp.repo.merged_tree import files_changed
+from scp.repo.tree import GitTree
+from scp.store.entries import Entries
 from scp.store.graph import Graph
-from scp.store.history import RESTORE
+from scp.store.history import RESTORE, replay
 from scp.store.journal import PADDING, links_of
+from scp.store.protocol import Head
 from scp.store.state_file import parse_state
 from scp.text.display import count
 
@@ -31,6 +37,15 @@ class WholeJournal:
     graph: Graph
     pick: Pick | None
     restored: list[str]
+    checked: Checked | None
+    """The last commit, if it is sound."""
+
+    def head_at(self, name: str) -> Head:
+        start = self.checked.last_shared(self.graph, name) if self.checked else None
+        if start is None:
+            return Head(self.graph[name], replay(self.graph.chain(name)))
+        since = list(self.graph.walk(name, stop=start.entry.hash))
+        return Head(self.graph[name], replay(reversed(since), start.state))
 
     def notices(self) -> list[Finding]:
         number = sum(name in self.graph for name in self.restored)
@@ -41,8 +56,9 @@ class WholeJournal:
 
 
 def gather(root: Path, data: bytes, operation: branches.Operation, revision: str | None) -> WholeJournal:
-    graph = Graph(data)
-    if len(set(graph.projects.values())) > 1:
+    checked = _last_commit(root)
+    graph = Graph(data, checked.entries if checked else None)
+    if len(graph.projects) > 1:
         raise DamagedError(
             f"{JOURNAL_FILE} holds two projects: each side ran `scp init` on its own.",
             fix=f"Keep one (git checkout BRANCH -- {JOURNAL_FILE}) and run `scp merge` again. The other stays in "
@@ -51,7 +67,9 @@ def gather(root: Path, data: bytes, operation: branches.Operation, revision: str
             file=JOURNAL_FILE,
         )
     restored = []
-    sources = ["HEAD", *operation.incoming]
+    sources = list(operation.incoming)
+    if not (checked and checked.is_kept_in(graph)):
+        sources.insert(0, "HEAD")
     if revision:
         sources.append(_commit(root, revision))
     for source in sources:
@@ -67,13 +85,20 @@ def gather(root: Path, data: bytes, operation: branches.Operation, revision: str
         restored += found
     if not graph.parents:
         raise DamagedError(f"{JOURNAL_FILE} holds no entry.", fix=RESTORE, file=JOURNAL_FILE)
-    return WholeJournal(graph, _pick(root, graph, operation), restored)
+    return WholeJournal(graph, _pick(root, graph, operation), restored, checked)
 
 
 def journal_at(root: Path, revision: str) -> list[bytes]:
     return [
         line.strip(PADDING) for line in (branches.file_at(root, revision, JOURNAL_FILE) or b"").split(b"\n")
     ]
+
+
+def _last_commit(root: Path) -> Checked | None:
+    if branches.commit_of(root, "HEAD") is None:
+        return None
+    tree = GitTree.of_commit(root, "HEAD", prefix(root))
+    return read_checked(tree, files_changed(root, "HEAD", staged=False), Entries())
 
 
 def _commit(root: Path, revision: str) -> str:

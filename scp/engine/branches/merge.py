@@ -11,7 +11,7 @@ from scp.engine.branches import worktree
 from scp.engine.branches.arrivals import apply_arrivals, find_arrivals
 from scp.engine.branches.choices import Choices
 from scp.engine.branches.join import Join
-from scp.engine.branches.journal_lines import Pick, gather
+from scp.engine.branches.journal_lines import WholeJournal, gather
 from scp.engine.branches.lineage import steps_of
 from scp.engine.branches.merge_order import in_merge_order
 from scp.engine.branches.redactions import carry_redactions, name_altered_lines
@@ -27,7 +27,6 @@ from scp.model.result import Result
 from scp.repo import branches
 from scp.repo.commands import Commands
 from scp.repo.git import stop_if_refused
-from scp.store import history
 from scp.store.files import FileStore
 from scp.store.graph import Graph
 from scp.store.protocol import Head
@@ -77,7 +76,7 @@ def _settle_fork(
     carried = carry_redactions(store.root, graph, data, operation.incoming, store.stored_pending)
     edits = worktree.hand_edits(store, graph, carried.states)
     join = Join(workspace, config, graph, choices)
-    start, head = _join_pick(join, journal.pick) or _join_tips(join, store)
+    start, head = _join_pick(join, journal) or _join_tips(join, journal, store)
     overrules = bool(choices.keep or choices.approval)
     join.findings += agents_overrule_only_with_full_rights(
         config.policy, choices.agent, "make this merge", overrules=overrules
@@ -97,7 +96,7 @@ def _settle_fork(
     )
     if join.waits and choices.approval is None:
         return result.model_copy(update={"status": "pending"}), None
-    is_same_journal = graph.data().split() == data.removesuffix(graph.torn).split()
+    is_same_journal = graph.has_lines_of(data)
     if is_same_journal and not operation.next_step:
         sound = _sound_head(store)
         if sound:
@@ -111,14 +110,15 @@ def _settle_fork(
     warnings = worktree.set_aside(store, edits, graph.torn)
     if graph.torn or not is_same_journal:
         data = graph.data()
-    warnings += store.settle(data, head)
+    rendered = journal.checked.rendered(graph, head.entry.hash) if journal.checked else None
+    warnings += store.settle(data, head, rendered)
     return result.with_findings(warnings).model_copy(update={"version": head.version}), head
 
 
-def _join_tips(join: Join, store: FileStore) -> tuple[Head, Head]:
+def _join_tips(join: Join, journal: WholeJournal, store: FileStore) -> tuple[Head, Head]:
     """The trunk's head, and the head with every other side joined to it."""
     first, *others = in_merge_order(store.root, join.config.settings.trunk, join.graph)
-    start = _head(join.graph, first)
+    start = journal.head_at(first)
     head = start
     for tip in others:
         theirs, ours = join.sides(head, tip)
@@ -128,8 +128,9 @@ def _join_tips(join: Join, store: FileStore) -> tuple[Head, Head]:
     return start, head
 
 
-def _join_pick(join: Join, pick: Pick | None) -> tuple[Head, Head] | None:
+def _join_pick(join: Join, journal: WholeJournal) -> tuple[Head, Head] | None:
     """The same for a cherry-pick. None if it can be joined like any other side."""
+    pick = journal.pick
     if pick is None:
         return None
     graph = join.graph
@@ -137,7 +138,7 @@ def _join_pick(join: Join, pick: Pick | None) -> tuple[Head, Head] | None:
     own_tip = _own_tip(graph, strays)
     if own_tip is None:
         return None
-    start = _head(graph, own_tip)
+    start = journal.head_at(own_tip)
     theirs, ours = join.sides(start, pick.end)
     earlier = {step.id for entry in graph.walk(pick.base, limit=len(theirs)) for step in steps_of(entry)}
     if not any(step.id in earlier and step.id not in ours for step in theirs):
@@ -155,10 +156,6 @@ def _own_tip(graph: Graph, strays: Collection[str]) -> str | None:
     own = {name: parents for name, parents in graph.parents.items() if name not in strays}
     tips = own.keys() - {parent for parents in own.values() for parent in parents}
     return tips.pop() if len(tips) == 1 else None
-
-
-def _head(graph: Graph, name: str) -> Head:
-    return Head(graph.entry(name), history.replay(map(graph.entry, graph.line_of_descent(name))))
 
 
 def _sound_head(store: FileStore) -> Head | None:

@@ -31,7 +31,7 @@ def origins_in_git(store: WholePast, head: Head, name: str) -> dict[str, Origin]
     if name not in graph:
         return {}
     ours = {entry.hash for entry in store.walk(head.entry.hash)}
-    theirs = (graph.entry(other) for other in graph.line_of_descent(name) if other not in ours)
+    theirs = (graph[other] for other in graph.line_of_descent(name) if other not in ours)
     return origins(step for entry in theirs for step in steps_of(entry))
 
 
@@ -40,7 +40,7 @@ def state_in_git(store: WholePast, name: str) -> StoredState | None:
     graph = _journal_in_git(store, name)
     if name not in graph:
         return None
-    return replay(map(graph.entry, graph.line_of_descent(name)))
+    return replay(graph.chain(name))
 
 
 def _journal_in_git(store: WholePast, name: str) -> Graph:

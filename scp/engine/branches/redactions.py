@@ -61,7 +61,7 @@ def carry_redactions(
     if not unknown and not any(may_hold_text(proposal, redactions) for proposal in read_proposals()):
         return Carried(states=states)
 
-    entries = {name: graph.entry(name) for name in graph.parents}
+    entries = dict(graph)
     other_forms = [data.split(b"\n"), *(journal_at(root, revision) for revision in ["HEAD", *incoming])]
     redactor = find_redactor(root, entries, redactions, other_forms)
     if unknown:

@@ -103,8 +103,9 @@ def _is_recorded(data: bytes, graph: Graph, redacted_states: Collection[str]) ->
         if error.code == Code.NEWER_FORMAT:
             raise
         return False
-    if state_hash(document) in redacted_states:
+    hash_of_state = state_hash(document)
+    if hash_of_state in redacted_states:
         return True
     with suppress(KeyError, TypeError):
-        return graph.entry(document["head"]).state_hash == state_hash(document)
+        return graph[document["head"]].state_hash == hash_of_state
     return False

@@ -30,9 +30,7 @@ def close_items_are_named(review: Review) -> Iterator[Finding]:
     handled = {change.key for change in review.draft.changes}
     for change in added[:_MOST_NEW_ITEMS]:
         others = [item for section in _rivals_of(change) for item in _standing(review, section)]
-        closest = _find_closest(
-            s.text_of(change.after), [one for one in others if s.key_of(one) not in handled]
-        )
+        closest = _find_closest(s.text_of(change.after), others, handled)
         if closest is not None:
             name = s.id_of(closest) or f'"{clip(s.text_of(closest), 80)}"'
             yield Finding(
@@ -59,14 +57,15 @@ def _standing(review: Review, section: str) -> list[Item]:
     return list(s.in_force(review.before) if section == s.DECISIONS else s.items(review.before, section))
 
 
-def _find_closest(text: str, others: list[Item]) -> Item | None:
+def _find_closest(text: str, others: list[Item], handled: set[str]) -> Item | None:
     words = telling_words(text)
+    texts = [s.text_of(item).casefold() for item in others]
+    # Splitting every text would slow a large project, so the words are first counted as parts of each.
+    holds_word = [[word in other for other in texts] for word in words]
     closest = None
     best = _CLOSE
-    for item in others:
-        other = s.text_of(item).casefold()
-        # Splitting every text would slow a large project's close.
-        if sum(word in other for word in words) >= best * len(words):
+    for item, other, found in zip(others, texts, map(sum, zip(*holds_word, strict=True)), strict=False):
+        if found >= best * len(words) and s.key_of(item) not in handled:
             score = likeness(words, telling_words(other))
             if score >= best:
                 closest, best = item, score

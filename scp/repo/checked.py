@@ -1,0 +1,71 @@
+"""A commit whose project is taken as checked, so that a check or a merge works only through what is new.
+
+It comes from git and never from a local cache. A plain `scp check` and `scp audit` take nothing as checked.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from scp.config.load import load_config
+from scp.config.settings import Paths
+from scp.errors import ScpError
+from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.repo.tree import GitTree
+from scp.store import history
+from scp.store.entries import Entries
+from scp.store.journal import numbered_lines, read_checked_line
+from scp.store.pages import Rendered
+from scp.store.protocol import Head
+from scp.store.state_file import parse_state
+
+
+@dataclass(frozen=True)
+class Checked:
+    entries: Entries
+    head: Head
+    paths: Paths
+    unchanged: set[str]
+    """The commit's files that are still as it has them."""
+
+    def is_kept_in(self, entries: Entries) -> bool:
+        """Whether a journal has every line of the commit's, unaltered."""
+        return self.entries.lines.items() <= entries.lines.items()
+
+    def last_shared(self, entries: Entries, end: str) -> Head | None:
+        """The commit's newest version on the way to `end`. None if its journal cannot serve as a start."""
+        if not self.is_kept_in(entries):
+            return None
+        line = set(entries.line_of_descent(end))
+        shared = [name for name in self._descent if name in line]
+        return history.head_at(self.entries, self.head, shared[-1]) if shared else None
+
+    def rendered(self, entries: Entries, end: str) -> Rendered | None:
+        """What the commit's pages still say about the version `end`."""
+        if not self.is_kept_in(entries):
+            return None
+        only_on_one_side = set(self._descent) ^ set(entries.line_of_descent(end))
+        return Rendered(self.paths, self.unchanged, [entries[name] for name in only_on_one_side])
+
+    @cached_property
+    def _descent(self) -> list[str]:
+        return self.entries.line_of_descent(self.head.entry.hash)
+
+
+def read_checked(tree: GitTree, changed: Collection[str], entries: Entries) -> Checked | None:
+    """Fill `entries` with the commit's journal. None unless that is one history, which its state file agrees with."""
+    try:
+        for number, line in numbered_lines(tree.read(JOURNAL_FILE) or b""):
+            entries.keep(read_checked_line(line), line, number)
+        survey = entries.survey
+        tips = survey.tips
+        if len(tips) != 1 or survey.orphans or survey.unredacted or survey.unnamed:
+            return None
+        tip = entries[tips[0]]
+        state = parse_state(tree.read(STATE_FILE) or b"")
+        paths = load_config(tree.read).settings.paths
+    except (ValueError, ScpError):
+        return None
+    if not history.is_state_of(state, tip):
+        return None
+    return Checked(entries, Head(tip, state), paths, tree.plain_files.difference(changed))
