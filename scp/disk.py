@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -114,6 +114,18 @@ def local_folder(path: Path) -> Path:
     if not (path / ".gitignore").exists():
         replace_file(path / ".gitignore", b"*\n")
     return path
+
+
+def read_note(local: Path, name: str) -> list[str]:
+    """The words of a local note. A note only saves work, so one that cannot be read is empty."""
+    with suppress(OSError, ValueError):
+        return (local / name).read_text(encoding="ascii").split()
+    return []
+
+
+def write_note(local: Path, name: str, words: Iterable[str]) -> None:
+    with suppress(OSError):
+        replace_file(local_folder(local) / name, f"{' '.join(words)}\n".encode())
 
 
 def save_aside(local: Path, name: str, data: bytes) -> Path:

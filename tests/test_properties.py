@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from scp import Project
 from scp.gate.diff import diff
 from scp.gate.normalise import normalise
+from scp.model.canonical import state_hash
 from scp.model.ids import IdPool
 from scp.model.replay import apply, undo
 from scp.model.sections import empty_state
+from scp.model.state_hasher import StateHasher
 from scp.reply.parse import parse_reply
 from scp.store import history
 from scp.store.files import FileStore
@@ -92,3 +94,14 @@ def test_a_rendered_pack_read_back_changes_nothing(state, budget):
             session = project.start(budget=budget)
             result = session.close(pack or session.pack)
             assert (result.status, result.changes, result.findings) == ("unchanged", [], [])
+
+
+@settings(max_examples=15)
+@given(st.lists(states, min_size=2, max_size=3), st.integers(0, 450), texts)
+def test_the_hasher_of_many_states_agrees_with_the_plain_hash(documents, length, text):
+    hasher = StateHasher()
+    shared = [{"text": f"{text} {number}"} for number in range(length)]
+    for document in documents:
+        for items in (shared, [*shared, True], [*shared, 1], shared[1:]):
+            state = {**document, "head": "left out", "extensions": {text: items, "empty": {}}}
+            assert hasher.hash(state) == state_hash(state)

@@ -13,7 +13,6 @@ from scp.audit.inherited import read_inherited
 from scp.audit.instructions import instruction_findings
 from scp.audit.landed_code import landed_code_findings
 from scp.audit.landing import Landing, land_alone, land_on_base
-from scp.audit.ledger import Ledger
 from scp.audit.pending_files import arrival_findings, deletion_findings
 from scp.audit.redactions import as_redacted, redaction_findings, returning_text_findings
 from scp.audit.renderings import expected_pages, left_behind, page_findings
@@ -32,9 +31,9 @@ from scp.model.finding import Finding
 from scp.model.ids import ID
 from scp.model.stored import StoredCheck
 from scp.repo.branches import commit_of, file_at
-from scp.repo.checked import Checked, read_checked
+from scp.repo.checked import Checked, read_checked_commit
 from scp.repo.checks import Codebase
-from scp.repo.git import git, prefix, stop_if_refused
+from scp.repo.git import git, stop_if_refused
 from scp.repo.ignored import warn_if_ignored
 from scp.repo.merged_tree import files_changed, files_renamed
 from scp.repo.reviews import Reviews
@@ -132,7 +131,7 @@ def _examine_files(subject: Subject, code: Codebase, base: str | None, *, staged
         checked = baseline.checked
     elif staged and commit_of(root, "HEAD"):
         code.staged = files_changed(root, "HEAD", staged=True)
-        checked = read_checked(GitTree.of_commit(root, "HEAD", prefix(root)), code.staged, Ledger())
+        checked = read_checked_commit(root, "HEAD", code.staged)
         code.committed_checks = _read_committed_checks(root, checked)
     _read(subject, checked)
     if subject.files:
@@ -240,12 +239,7 @@ def _files_of_nested_projects(tree: Tree) -> Iterator[str]:
 def _imported_file_findings(
     subject: Subject, head: Head, tree: Tree, baseline: Baseline | None
 ) -> list[Finding]:
-    imported = [decision for decision in head.state["decisions"] if "source" in decision]
-    rendered = subject.rendered
-    if rendered:
-        files = {one["source"] for one in imported if not rendered.has_decision(one["source"], one)}
-        imported = [decision for decision in imported if decision["source"] in files]
-    if not imported:
+    if not any("source" in decision for decision in head.state["decisions"]):
         return []
     from scp.importers.sources import source_findings
 
@@ -257,8 +251,7 @@ def _imported_file_findings(
         new = as_saved(tree.read(finding.file) or b"")
         return finding if old == new else finding.model_copy(update={"severity": "error"})
 
-    head = Head(head.entry, {**head.state, "decisions": imported})
-    return [weigh(finding) for finding in source_findings(tree.read, subject.ledger, head)]
+    return [weigh(finding) for finding in source_findings(tree, subject.ledger, head)]
 
 
 def _is_in_git(root: Path) -> bool:

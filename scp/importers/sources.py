@@ -1,7 +1,7 @@
 """Noticing that the file of an accepted, imported decision no longer says what was recorded."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from scp.codes import Code
 from scp.errors import InputError
@@ -11,6 +11,7 @@ from scp.importers.adr.rewording import says_the_same
 from scp.model.decision import OUTSIDE, Record
 from scp.model.finding import Finding
 from scp.model.sections import in_force
+from scp.repo.tree import Tree
 from scp.store import history
 from scp.store.protocol import Head
 from scp.text.encoding import decode
@@ -19,8 +20,8 @@ _SUPERSEDE = "Restore the text, or run `scp import` on the file to record the ne
 _AMEND = "Restore the text, or run `scp import --amend` on the file. Without --amend it becomes a successor."
 
 
-def source_findings(read: Callable[[str], bytes | None], store: history.Past, head: Head) -> list[Finding]:
-    """Compare the imported decisions with their files. `read` gives a file's bytes, or None if it is gone."""
+def source_findings(tree: Tree, store: history.Past, head: Head) -> list[Finding]:
+    """Compare the imported decisions with their files."""
     imported = [item for item in in_force(head.state) if not item.get("source", OUTSIDE).startswith(OUTSIDE)]
     by_file: dict[str, list[Record]] = defaultdict(list)
     for record in history.records_of(store, head, imported).values():
@@ -28,8 +29,8 @@ def source_findings(read: Callable[[str], bytes | None], store: history.Past, he
         if record.source and record.source_hash:
             by_file[record.source].append(record)
     findings: list[Finding] = []
-    for source, records in by_file.items():
-        findings += _compare(read(source), source, records, head.state["format"])
+    for source, data in tree.read_each(by_file):
+        findings += _compare(data, source, by_file[source], head.state["format"])
     return findings
 
 

@@ -111,12 +111,28 @@ def stage(root: Path, names: Collection[str]) -> bool:
     return staged
 
 
-def lines_dropped_by_merges(root: Path, name: str) -> list[bytes]:
-    """The lines of a file that a parent of a recent merge commit had and the merge left out."""
-    plain = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--format=", "--unified=0")
-    merges = ("--merges", "--full-history", "--diff-merges=separate", "--patch", "-n", _LOOK_BACK)
-    patches = git_bytes(root, "log", *plain, *merges, "HEAD", "--", name) or b""
-    return [line[1:] for line in patches.split(b"\n") if line.startswith(b"-{")]
+def recent_merges(root: Path, name: str) -> list[str]:
+    """The latest merge commits that have a file otherwise than one of their parents."""
+    merges = git(root, "rev-list", "--merges", "--full-history", "-n", _LOOK_BACK, "HEAD", "--", name)
+    return (merges or "").split()
+
+
+def lines_dropped_by(root: Path, merges: Collection[str], name: str) -> dict[str, list[bytes]]:
+    """For each merge commit, the lines of a file that a parent had and the merge left out."""
+    if not merges:
+        return {}
+    plain = ("--text", "--no-color", "--no-ext-diff", "--no-textconv", "--format=%H", "--unified=0")
+    each = ("--no-walk", "--no-show-signature", "--full-history", "--diff-merges=separate", "--patch")
+    patches = git_bytes(root, "log", *plain, *each, *merges, "--", name) or b""
+    commits = {merge.encode(): merge for merge in merges}
+    dropped: dict[str, list[bytes]] = {}
+    lines: list[bytes] = []
+    for line in patches.split(b"\n"):
+        if line in commits:
+            lines = dropped.setdefault(commits[line], [])
+        elif line.startswith(b"-{"):
+            lines.append(line[1:])
+    return dropped
 
 
 def arrivals_in(root: Path, revision: str, names: Collection[str]) -> dict[str, str]:

@@ -6,11 +6,13 @@ It comes from git and never from a local cache. A plain `scp check` and `scp aud
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from scp.config.load import load_config
 from scp.config.settings import Paths
 from scp.errors import ScpError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.repo.git import prefix
 from scp.repo.tree import GitTree
 from scp.store import history
 from scp.store.entries import Entries
@@ -42,14 +44,20 @@ class Checked:
 
     def rendered(self, entries: Entries, end: str) -> Rendered | None:
         """What the commit's pages still say about the version `end`."""
-        if not self.is_kept_in(entries):
+        descent = entries.line_of_descent(end)
+        if not self.is_kept_in(entries) or descent[0] != self._descent[0]:
             return None
-        only_on_one_side = set(self._descent) ^ set(entries.line_of_descent(end))
-        return Rendered(self.paths, self.unchanged, [entries[name] for name in only_on_one_side])
+        only_on_one_side = set(self._descent) ^ set(descent)
+        differing = [entries[name] for name in only_on_one_side]
+        return Rendered(self.paths, self.unchanged, differing, entries[self._descent[0]].version)
 
     @cached_property
     def _descent(self) -> list[str]:
         return self.entries.line_of_descent(self.head.entry.hash)
+
+
+def read_checked_commit(root: Path, commit: str, changed: Collection[str]) -> Checked | None:
+    return read_checked(GitTree.of_commit(root, commit, prefix(root)), changed, Entries())
 
 
 def read_checked(tree: GitTree, changed: Collection[str], entries: Entries) -> Checked | None:

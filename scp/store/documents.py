@@ -1,10 +1,13 @@
 """Writing rendered pages. A file that we did not generate is never overwritten."""
 
+import fnmatch
+import os
 import posixpath
 import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from scp.codes import Code
@@ -86,11 +89,12 @@ def render_all(
 def _stray_pages(root: Path, paths: Paths, pages: set[str]) -> Iterator[str]:
     """The generated files, among the numbered pages, that are none of these."""
     for folder, pattern in numbered_pages(paths):
-        for path in (root / folder).glob(pattern):
-            name = posixpath.normpath(f"{folder}/{path.name}")
-            if name in pages or path.is_symlink() or not path.is_file():
-                continue
-            if is_generated(read_file(root, name) or b""):
+        files = []
+        with suppress(OSError):
+            files = [file.name for file in os.scandir(root / folder) if file.is_file(follow_symlinks=False)]
+        for file in fnmatch.filter(files, pattern):
+            name = posixpath.normpath(f"{folder}/{file}")
+            if name not in pages and is_generated(read_file(root, name) or b""):
                 yield name
 
 

@@ -1,10 +1,10 @@
 """A journal's entries in memory, by hash. A line that was checked before is parsed only if it is asked for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from scp.model.entry import Entry
 from scp.progress import track
-from scp.store.journal import Links, Survey, damaged_line
+from scp.store.journal import Links, Survey, damaged_line, parents_of
 
 _HASH = slice(len('{"hash":"'), len('{"hash":"') + 64)
 
@@ -37,13 +37,28 @@ class Entries(Mapping[str, Entry]):
     def __len__(self) -> int:
         return len(self.lines)
 
+    def name_of(self, line: bytes) -> str | None:
+        """The hash of the entry that has this very line. It finds only lines that start with their hash."""
+        name = line[_HASH].decode(errors="replace")
+        return name if self.lines.get(name) == line else None
+
+    def parents_among(self, lines: Iterable[bytes]) -> dict[str, list[str]]:
+        """The parents of each entry among another journal's lines, unchecked."""
+        parents = {}
+        for line in lines:
+            name = self.name_of(line)
+            links = (name, self.parents[name]) if name else parents_of(line)
+            if links:
+                parents[links[0]] = links[1]
+        return parents
+
     def add(self, entry: Entry) -> None:
         self.keep(entry, entry.line.encode())
 
     def add_line(self, line: bytes, number: int, checked: "Entries | None") -> str:
         """Check a line, unless `checked` has the very same. Returns its hash, or raises ValueError."""
-        name = line[_HASH].decode(errors="replace")
-        if checked is not None and checked.lines.get(name) == line:
+        name = None if checked is None else checked.name_of(line)
+        if checked and name:
             self.keep(checked._read[name], checked.lines[name], number)
             return name
         entry = Entry.parse(line.decode())

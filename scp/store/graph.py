@@ -51,7 +51,7 @@ class Graph(Entries):
         projects = set(self.projects)
         for raw in lines:
             line = raw.strip(PADDING)
-            links = links_of(line)
+            links = None if self.name_of(line) else links_of(line)
             if links is None or links[0] in self:
                 continue
             try:

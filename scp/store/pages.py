@@ -35,9 +35,11 @@ class Rendered:
     """The files that are still as that version had them."""
     entries: list[Entry]
     """Those that only one of the two versions has."""
+    first_version: int
+    """The project's. It may have begun at any."""
 
     @cached_property
-    def decisions(self) -> set[str]:
+    def _decisions(self) -> set[str]:
         """The decisions that the two versions may tell differently."""
         names = {record.id for entry in self.entries for record in entry.records}
         for entry in self.entries:
@@ -47,7 +49,7 @@ class Rendered:
     def has_decision(self, name: str, decision: StoredDecision) -> bool:
         """Whether its page stands. That links to other decisions' pages, whose names may have changed."""
         shown = [decision["id"], decision.get("superseded_by"), *decision.get("supersedes", [])]
-        return name in self.files and self.decisions.isdisjoint(shown)
+        return name in self.files and self._decisions.isdisjoint(shown)
 
     def has_versions(self, name: str, versions: range) -> bool:
         return name in self.files and not any(entry.version in versions for entry in self.entries)
@@ -58,7 +60,7 @@ def all_pages(
 ) -> dict[str, str | None]:
     """Each page's Markdown by its path. It is None for a page that stands as it was `rendered`."""
     if rendered is None or rendered.paths != paths or any(entry.upgrade for entry in rendered.entries):
-        rendered = Rendered(paths, (), [])
+        rendered = Rendered(paths, (), [], next(store.chain(head.entry.hash)).version)
     pages: dict[str, str | None] = dict(_front_pages(store, head, paths))
 
     decisions = []
@@ -71,7 +73,7 @@ def all_pages(
     pages.update(_decision_pages(store, head, paths, decisions))
 
     blocks = []
-    for versions in _archived_versions(store, head):
+    for versions in _archived_versions(rendered.first_version, head.version):
         name = _archive_name(versions[0], versions[-1], paths)
         pages[name] = None
         if not rendered.has_versions(posixpath.normpath(name), versions):
@@ -145,10 +147,9 @@ def _newest_entries(store: Past, head: Head) -> list[Entry]:
     return list(islice(versions, PAGE_VERSIONS))
 
 
-def _archived_versions(store: WholePast, head: Head) -> list[range]:
-    """The versions of each of the changelog's older pages. A project may have begun at any version."""
-    first = next(store.chain(head.entry.hash)).version
-    ends = [number for number in range(0, head.version + 1, PAGE_VERSIONS) if number >= first]
+def _archived_versions(first: int, newest: int) -> list[range]:
+    """The versions of each of the changelog's older pages."""
+    ends = [number for number in range(0, newest + 1, PAGE_VERSIONS) if number >= first]
     return [range(max(first, last - PAGE_VERSIONS + 1), last + 1) for last in ends]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scp.codes import Code
-from scp.disk import explain_failure, local_folder, replace_file
+from scp.disk import explain_failure, read_note, write_note
 from scp.errors import DamagedError, StoreError
 from scp.file_names import JOURNAL_FILE
 from scp.model.entry import Entry
@@ -25,6 +25,8 @@ from scp.store.journal import (
     damaged_line,
     needs_merge,
 )
+
+_CHECKED_LINES = "checked-lines"
 
 
 class Tip(NamedTuple):
@@ -87,10 +89,7 @@ class TipFinder:
         return Tip(tips[0], survey.torn)
 
     def _survey_new_lines(self) -> Survey:
-        record = self._local / "checked-lines"
-        known: set[str] = set()
-        with suppress(OSError, ValueError):
-            known = set(record.read_text(encoding="ascii").split())
+        known = set(read_note(self._local, _CHECKED_LINES))
         checksums = []
 
         def is_checked(line: bytes) -> bool:
@@ -99,9 +98,7 @@ class TipFinder:
 
         survey = self._journal.survey(is_checked)
         if not survey.torn:
-            with suppress(OSError):
-                local_folder(self._local)
-                replace_file(record, "\n".join(checksums).encode())
+            write_note(self._local, _CHECKED_LINES, checksums)
         return survey
 
     def _file_status(self) -> str:
@@ -110,16 +107,14 @@ class TipFinder:
         return f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}/{status.st_ino}"
 
     def _read_note(self) -> _Note:
-        with suppress(OSError, ValueError):
-            file_status, checksum, tip = (self._local / "tip").read_text(encoding="ascii").split()
+        with suppress(ValueError):
+            file_status, checksum, tip = read_note(self._local, "tip")
             if len(tip) == 64:
                 return _Note(file_status, int(checksum), tip)
         return _Note("", 0, "")
 
     def _write_note(self, note: _Note) -> None:
-        line = f"{note.file_status} {note.checksum} {note.tip}\n"
-        with suppress(OSError):
-            replace_file(local_folder(self._local) / "tip", line.encode())
+        write_note(self._local, "tip", map(str, note))
 
 
 def _size(file_status: str) -> str:

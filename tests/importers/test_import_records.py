@@ -14,6 +14,7 @@ from scp.importers.discovery import importable
 from scp.importers.sources import source_findings
 from scp.model.change import Change
 from scp.model.draft import Draft
+from scp.repo.tree import WorkingTree
 from scp.store.history import records_of
 from scp.store.locations import open_store
 from tests.kit import codes, decision, journal, stored_state, tracked_bytes
@@ -40,10 +41,7 @@ def standing(root):
 def noticed(root):
     store = open_store(root, None)
 
-    def read(name):
-        return (root / name).read_bytes() if (root / name).exists() else None
-
-    return [(f.code, f.severity, f.file) for f in source_findings(read, store, store.load())]
+    return [(f.code, f.severity, f.file) for f in source_findings(WorkingTree(root), store, store.load())]
 
 
 @pytest.fixture

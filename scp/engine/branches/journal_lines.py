@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scp.codes import Code
+from scp.disk import read_note, write_note
 from scp.errors import DamagedError, UsageError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
 from scp.model.finding import Finding
 from scp.repo import branches
-from scp.repo.checked import Checked, read_checked
-from scp.repo.git import prefix
+from scp.repo.checked import Checked, read_checked_commit
 from scp.repo.merged_tree import files_changed
-from scp.repo.tree import GitTree
-from scp.store.entries import Entries
+from scp.store.files import FileStore
 from scp.store.graph import Graph
 from scp.store.history import RESTORE, replay
 from scp.store.journal import PADDING, links_of
 from scp.store.protocol import Head
 from scp.store.state_file import parse_state
 from scp.text.display import count
+
+_HARMLESS_MERGES = "harmless-merges"
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,19 @@ class Pick:
 
 @dataclass(frozen=True)
 class WholeJournal:
+    root: Path
     graph: Graph
     pick: Pick | None
     restored: list[str]
     checked: Checked | None
     """The last commit, if it is sound."""
+    _parents: dict[str, dict[str, list[str]]]
+
+    def parents_at(self, revision: str) -> dict[str, list[str]]:
+        """The parents of each entry that a revision's journal has."""
+        if revision not in self._parents:
+            self._parents[revision] = self.graph.parents_among(journal_at(self.root, revision))
+        return self._parents[revision]
 
     def head_at(self, name: str) -> Head:
         start = self.checked.last_shared(self.graph, name) if self.checked else None
@@ -55,8 +64,14 @@ class WholeJournal:
         return [Finding(code=Code.LINES_RESTORED, severity="info", message=message, file=JOURNAL_FILE)]
 
 
-def gather(root: Path, data: bytes, operation: branches.Operation, revision: str | None) -> WholeJournal:
-    checked = _last_commit(root)
+def gather(
+    store: FileStore, data: bytes, operation: branches.Operation, revision: str | None
+) -> WholeJournal:
+    root = store.root
+    last_commit = branches.commit_of(root, "HEAD")
+    checked = None
+    if last_commit:
+        checked = read_checked_commit(root, last_commit, files_changed(root, last_commit, staged=False))
     graph = Graph(data, checked.entries if checked else None)
     if len(graph.projects) > 1:
         raise DamagedError(
@@ -67,14 +82,19 @@ def gather(root: Path, data: bytes, operation: branches.Operation, revision: str
             file=JOURNAL_FILE,
         )
     restored = []
+    parents = {}
     sources = list(operation.incoming)
-    if not (checked and checked.is_kept_in(graph)):
+    if last_commit and checked and checked.is_kept_in(graph):
+        parents[last_commit] = checked.entries.parents
+    else:
         sources.insert(0, "HEAD")
     if revision:
         sources.append(_commit(root, revision))
     for source in sources:
-        restored += graph.restore(journal_at(root, source))
-    restored += graph.restore(branches.lines_dropped_by_merges(root, JOURNAL_FILE))
+        lines = journal_at(root, source)
+        restored += graph.restore(lines)
+        parents[source] = graph.parents_among(lines)
+    restored += graph.restore(_lines_dropped_by_merges(store))
     while missing := graph.missing():
         found = _restore_ancestors(root, graph, missing[0])
         if not found:
@@ -85,7 +105,7 @@ def gather(root: Path, data: bytes, operation: branches.Operation, revision: str
         restored += found
     if not graph.parents:
         raise DamagedError(f"{JOURNAL_FILE} holds no entry.", fix=RESTORE, file=JOURNAL_FILE)
-    return WholeJournal(graph, _pick(root, graph, operation), restored, checked)
+    return WholeJournal(root, graph, _pick(root, graph, operation), restored, checked, parents)
 
 
 def journal_at(root: Path, revision: str) -> list[bytes]:
@@ -94,11 +114,16 @@ def journal_at(root: Path, revision: str) -> list[bytes]:
     ]
 
 
-def _last_commit(root: Path) -> Checked | None:
-    if branches.commit_of(root, "HEAD") is None:
-        return None
-    tree = GitTree.of_commit(root, "HEAD", prefix(root))
-    return read_checked(tree, files_changed(root, "HEAD", staged=False), Entries())
+def _lines_dropped_by_merges(store: FileStore) -> list[bytes]:
+    """Comparing long journals is slow, so a merge commit that dropped nothing is looked at only once."""
+    merges = branches.recent_merges(store.root, JOURNAL_FILE)
+    harmless = set(read_note(store.local, _HARMLESS_MERGES)).intersection(merges)
+    unknown = [merge for merge in merges if merge not in harmless]
+    dropped = branches.lines_dropped_by(store.root, unknown, JOURNAL_FILE)
+    if dropped:
+        harmless.update(merge for merge, lines in dropped.items() if not lines)
+        write_note(store.local, _HARMLESS_MERGES, sorted(harmless))
+    return [line for lines in dropped.values() for line in lines]
 
 
 def _commit(root: Path, revision: str) -> str:

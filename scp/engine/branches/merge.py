@@ -71,12 +71,12 @@ def _settle_fork(
     """The result, and the head if the files on disk now hold one."""
     config = store.config()
     data = read_file(store.root, JOURNAL_FILE) or b""
-    journal = gather(store.root, data, operation, choices.revision)
+    journal = gather(store, data, operation, choices.revision)
     graph = journal.graph
     carried = carry_redactions(store.root, graph, data, operation.incoming, store.stored_pending)
-    edits = worktree.hand_edits(store, graph, carried.states)
+    edits = worktree.hand_edits(store, journal, carried.states)
     join = Join(workspace, config, graph, choices)
-    start, head = _join_pick(join, journal) or _join_tips(join, journal, store)
+    start, head = _join_pick(join, journal) or _join_tips(join, journal)
     overrules = bool(choices.keep or choices.approval)
     join.findings += agents_overrule_only_with_full_rights(
         config.policy, choices.agent, "make this merge", overrules=overrules
@@ -115,9 +115,9 @@ def _settle_fork(
     return result.with_findings(warnings).model_copy(update={"version": head.version}), head
 
 
-def _join_tips(join: Join, journal: WholeJournal, store: FileStore) -> tuple[Head, Head]:
+def _join_tips(join: Join, journal: WholeJournal) -> tuple[Head, Head]:
     """The trunk's head, and the head with every other side joined to it."""
-    first, *others = in_merge_order(store.root, join.config.settings.trunk, join.graph)
+    first, *others = in_merge_order(journal, join.config.settings.trunk)
     start = journal.head_at(first)
     head = start
     for tip in others:

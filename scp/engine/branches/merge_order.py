@@ -1,18 +1,17 @@
 """Deciding which side of a fork is the trunk's. It goes first, so the IDs that it has published never change."""
 
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 
-from scp.engine.branches.journal_lines import journal_at
+from scp.engine.branches.journal_lines import WholeJournal
 from scp.file_names import JOURNAL_FILE
 from scp.repo import branches
-from scp.store.graph import Graph
-from scp.store.journal import parents_of
+from scp.store.journal import tips_of
 
 
-def in_merge_order(root: Path, trunk: str | None, graph: Graph) -> list[str]:
+def in_merge_order(journal: WholeJournal, trunk: str | None) -> list[str]:
     """The entry to build on, then the tips to bring in."""
-    line_at = cache(lambda commit: _line_at(root, commit, graph))
+    root, graph = journal.root, journal.graph
+    line_at = cache(partial(_line_at, journal))
 
     def lines_of(ref: str) -> list[list[str]]:
         """The ref's line of descent when it was last sound, by each of git's two memories."""
@@ -37,12 +36,12 @@ def in_merge_order(root: Path, trunk: str | None, graph: Graph) -> list[str]:
     return [first, *(tip for tip in tips if tip != first)]
 
 
-def _line_at(root: Path, commit: str, graph: Graph) -> list[str]:
+def _line_at(journal: WholeJournal, commit: str) -> list[str]:
     """A commit's line of descent, as far as this journal has it. Empty if the commit left a fork unsettled."""
-    parents = dict(filter(None, map(parents_of, journal_at(root, commit))))
-    followed = {parent for names in parents.values() for parent in names}
-    tips = [name for name in parents if name not in followed]
-    if len(tips) != 1 or _took_one_side(root, commit, parents):
+    graph = journal.graph
+    parents = dict(journal.parents_at(commit))
+    tips = tips_of(parents)
+    if len(tips) != 1 or _took_one_side(journal, commit):
         return []
     name = tips[0]
     while name not in graph:
@@ -53,8 +52,8 @@ def _line_at(root: Path, commit: str, graph: Graph) -> list[str]:
     return graph.line_of_descent(name)
 
 
-def _took_one_side(root: Path, commit: str, entries: dict[str, list[str]]) -> bool:
-    if branches.commit_of(root, f"{commit}^2") is None:
+def _took_one_side(journal: WholeJournal, commit: str) -> bool:
+    if branches.commit_of(journal.root, f"{commit}^2") is None:
         return False
-    lines = [*journal_at(root, f"{commit}^1"), *journal_at(root, f"{commit}^2")]
-    return any(name not in entries for name, _ in filter(None, map(parents_of, lines)))
+    kept = journal.parents_at(commit).keys()
+    return any(journal.parents_at(f"{commit}^{side}").keys() - kept for side in (1, 2))

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from scp.codes import Code
 from scp.disk import explain_failure, read_file, save_aside
+from scp.engine.branches.journal_lines import WholeJournal
 from scp.engine.branches.settled import find_disagreement, find_settlement
 from scp.errors import ScpError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER, STATE_FILE
@@ -18,16 +19,19 @@ from scp.store.graph import Graph
 from scp.store.journal import CONFLICT_MARK
 from scp.store.pages import archive_folder
 from scp.store.protocol import Head
-from scp.store.state_file import parse_state
+from scp.store.state_file import parse_state, state_bytes
 
 
-def hand_edits(store: FileStore, graph: Graph, redacted_states: Collection[str]) -> list[bytes]:
+def hand_edits(store: FileStore, journal: WholeJournal, redacted_states: Collection[str]) -> list[bytes]:
     """The state file, or each side of its conflict, where it is no version that the journal records."""
     data = read_file(store.root, STATE_FILE) or b""
     sides: list[bytes | None] = [data]
     if CONFLICT_MARK.search(data):
         sides = [branches.file_at(store.root, stage, STATE_FILE) for stage in (":2", ":3")]
-    return [side for side in sides if side and not _is_recorded(side, graph, redacted_states)]
+    if journal.checked and journal.checked.is_kept_in(journal.graph):
+        committed = state_bytes(journal.checked.head.state)
+        sides = [side for side in sides if side != committed]
+    return [side for side in sides if side and not _is_recorded(side, journal.graph, redacted_states)]
 
 
 def redact_proposals(store: FileStore, redactor: Redactor) -> list[Finding]:
