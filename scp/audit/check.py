@@ -229,7 +229,7 @@ def _files_of_nested_projects(tree: Tree) -> Iterator[str]:
         yield from (f"{folder}/{name}" for name in (JOURNAL_FILE, STATE_FILE))
         yield from tree.under(f"{folder}/{PENDING_FOLDER}")
     starts = tuple(f"{folder}/" for folder in folders)
-    for name in tree.names:
+    for name in tree.names if starts else ():
         if name.startswith(starts) and name.endswith(".md"):
             with suppress(StoreError):
                 if is_generated(tree.read(name) or b""):

@@ -1,6 +1,7 @@
 """Which files the checks' patterns have to read. Whatever several checks need is worked out once."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 
 from scp.errors import StoreError
@@ -28,7 +29,7 @@ class CodeFiles:
     def to_read(self, glob: str, pattern: str, only: Collection[str] | None) -> list[str]:
         """The glob's files in which the pattern may match. With `only`, just those among these."""
         if only is not None:
-            return list(each_selected(glob, [name for name in self._names if name in only]))
+            return list(each_selected(glob, sorted(self._name_set.intersection(only))))
         has_needles = bool(self._needles[pattern])
         if (glob, has_needles) not in self._selected:
             names = self._with_needles if has_needles else self._names
@@ -47,6 +48,10 @@ class CodeFiles:
             except StoreError as error:
                 self._sizes[name] = error
         return self._sizes[name]
+
+    @cached_property
+    def _name_set(self) -> set[str]:
+        return set(self._names)
 
     def _existing(self, names: Iterable[str]) -> Iterator[str]:
         return (name for name in names if isinstance(self.size(name), int))

@@ -73,7 +73,7 @@ def git(root: Path, *arguments: str, stdin: str = "") -> str | None:
 def git_names(root: Path, *arguments: str, variables: Mapping[str, str] = {}) -> list[str] | None:
     """The records that a command prints with -z."""
     output = git_bytes(root, *arguments, variables=variables)
-    return None if output is None else [os.fsdecode(name) for name in output.split(b"\0") if name]
+    return None if output is None else [name for name in os.fsdecode(output).split("\0") if name]
 
 
 def prefix(root: Path | None) -> str:

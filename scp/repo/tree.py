@@ -5,7 +5,6 @@ import posixpath
 import stat
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -74,10 +73,15 @@ class WorkingTree:
     def without(self, needles: Iterable[str], folders: Sequence[str], most_bytes: int) -> set[str]:
         """Files of at most this size that surely hold none of the needles. None of them is read here."""
         small = set()
+        start = f"{self._root}/"
         for name in files_without(self._root, needles, folders):
-            with suppress(OSError):
-                if os.lstat(f"{self._root}/{name}").st_size <= most_bytes:
-                    small.add(name)
+            # `suppress` would cost as much as the call, for each of many thousand files.
+            try:
+                size = os.lstat(start + name).st_size
+            except OSError:
+                continue
+            if size <= most_bytes:
+                small.add(name)
         return small
 
     def _walk(self) -> Iterator[str]:
@@ -228,7 +232,10 @@ class GitTree:
 
 def folders_with(tree: Tree, file: str) -> set[str]:
     """The folders that hold a file of this name. The top is the empty text."""
-    return {name.removesuffix(file).rstrip("/") for name in tree.names if f"/{name}".endswith(f"/{file}")}
+    ending = f"/{file}"
+    return {
+        name.removesuffix(file).rstrip("/") for name in tree.names if name == file or name.endswith(ending)
+    }
 
 
 def _split_records(records: list[str] | None, source: str) -> Iterator[tuple[list[str], str]]:
