@@ -327,11 +327,17 @@ def test_a_subheading_in_the_done_list_says_where_its_work_stands(root, pack, ab
     assert new == {"Add fines": section, "Print labels": s.DONE}
 
 
-@pytest.mark.parametrize("above", ["### Tomorrow", "### Open-source release", "\n**Cancelled:**"])
+@pytest.mark.parametrize("above", ["### Tomorrow", "\n**Cancelled:**"])
 def test_work_under_a_subheading_that_does_not_say_is_listed_and_not_recorded(root, pack, above):
     moved = with_line(pack.replace(RENEWALS, ""), layout.DONE, f"{above}\n* A3: Add renewals\n* Add fines")
     assert 'above "Add fines" does not say that it is done' in left(take_in(root, moved))
     assert done_ids(root) == ["A1"]
+
+
+@pytest.mark.parametrize("above", ["### Backend", "### Open-source release"])
+def test_work_under_a_subheading_that_only_groups_it_is_done(root, pack, above):
+    take_in(root, with_line(pack.replace(RENEWALS, ""), layout.DONE, f"{above}\n* A3: Add renewals"))
+    assert done_ids(root) == ["A1", "A3"]
 
 
 @pytest.mark.parametrize("lines", ["### Not done yet\n* {}", "* Not done yet:\n  * {}"])

@@ -15,11 +15,12 @@ _WORDS = {
     r"|outstanding|pending|planned|deferred|postponed|skipped|left|open|next(?: steps| up)?",
     s.DONE: r"done|completed?|finished|shipped|merged|fixed|added|built|implemented|did|earlier|summary",
 }
-_LONGEST_LABEL = 3
+_NO_LIST = r"tomorrow|later|future|someday|maybe|ideas?|backlog|cancell?ed|dropped|abandoned|failed|reverted"
+"""Such work is not done, and may not be planned either."""
 
 
 def list_for(entry: "Entry") -> str | None:
-    """The state's list for an entry of What Was Done. None if its subheading does not say, as in "Tomorrow"."""
+    """The state's list for an entry of What Was Done. None under a subheading such as "Tomorrow"."""
     # As in "* Not done yet: fines". It must be all of the opening, since "Open API spec: written" is done.
     opening, colon, _ = entry.whole.partition(":")
     for section in (s.BLOCKED, s.DOING, s.NEXT) if colon else ():
@@ -30,9 +31,8 @@ def list_for(entry: "Entry") -> str | None:
     above = entry.under.whole[:200]
     # The first such word decides, as in "Not done" and "Fixed the remaining bugs".
     for word in re.finditer(r"\b\w", above):
-        for section, words in _WORDS.items():
+        for place, words in (*_WORDS.items(), (None, _NO_LIST)):
             if re.match(rf"(?:{words})\b(?![.-]\w)", above[word.start() :], re.IGNORECASE):
-                return section
-    # A sentence such as "Here is the list:" only introduces it.
-    is_a_label = entry.under.is_heading or len(above.split()) <= _LONGEST_LABEL
-    return None if is_a_label else s.DONE
+                return place
+    # A subheading such as "Backend" only groups what the section's own heading calls done.
+    return s.DONE
