@@ -20,6 +20,7 @@ Pages = dict[str, bytes | None]
 """Each page by its path. It is None for one that a checked commit vouches for."""
 
 _RENDER = "Run `scp render`, and commit the result. To change what it says, propose the change."
+_ADD_OR_RENDER = "If the file is there, `git add` it. Otherwise run `scp render`, and commit the result."
 _COMPARED_LINES = 400
 
 
@@ -39,7 +40,7 @@ def page_findings(
     ours = pages.keys() - expected.keys()
     for name, data in _read(tree, track(expected, "Comparing the pages")):
         if data is None:
-            findings.append(_stale(name, f"{name} is missing.", _RENDER))
+            findings.append(_stale(name, f"{name} is missing.", _ADD_OR_RENDER))
         elif is_generated(data):
             ours.add(name)
             findings += _differences(name, data, expected[name], _RENDER)

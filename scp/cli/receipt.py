@@ -24,7 +24,8 @@ def receipt(result: Result) -> Output:
         references_text(result),
         findings_text(facts),
     ]
-    if result.status == "pending" and result.pending_id:
+    says_who_approves = any(finding.code == Code.AWAITING_APPROVAL for finding in facts)
+    if result.status == "pending" and result.pending_id and not says_who_approves:
         parts.append(f"Next: scp approve {result.pending_id}, or scp reject {result.pending_id}")
     if result.status == "rejected" and result.reply_file:
         parts.append(f"The work output is kept in {_near(result.reply_file)}")

@@ -146,6 +146,8 @@ def reject(
         )
         store.drop_pending(proposal.id)
     message = f"{proposal.id} is refused, and the journal says so."
+    if workspace.defers(config):
+        message = f"{proposal.id} is refused, and the journal will say so once this branch is merged."
     if keep_rest:
         message = f"This part of {message.removesuffix('.')}: {'; '.join(map(describe, refused.changes))}"
     findings = [Finding(code=Code.REFUSED, severity="info", message=message), *warnings]

@@ -10,6 +10,7 @@ from scp.engine.submission import Submission
 from scp.engine.verdict import Verdict
 from scp.engine.workspace import Workspace
 from scp.errors import UsageError
+from scp.file_names import PENDING_FOLDER
 from scp.model.entry import Pending
 from scp.model.finding import Finding
 from scp.model.result import Result
@@ -27,11 +28,25 @@ def hold(
         workspace.store.save_pending(make_pending(fields, head, after))
         pending_id = submission.id
     findings = list(verdict.findings)
-    reviewers = workspace.config().policy.reviewers_in(head.state["format"])
-    if reviewers and pending_id and workspace.is_in_files:
-        message = f"Commit its file: a review of the pull request by {' or '.join(reviewers)} approves it."
-        findings.append(Finding(code=Code.AWAITING_APPROVAL, severity="info", message=message))
+    if pending_id:
+        findings += _say_who_approves(workspace, head, pending_id)
     return results.acceptance("pending", head.version, verdict, findings, pending_id)
+
+
+def _say_who_approves(workspace: Workspace, head: Head, pending_id: str) -> list[Finding]:
+    """There is nothing to say where a plain `scp approve` will do."""
+    policy = workspace.config().policy
+    reviewers = policy.reviewers_in(head.state["format"])
+    if policy.signers:
+        message = "The policy asks for a signed approval."
+        fix = f"A signer runs `scp approve {pending_id} --sign KEY`."
+    elif reviewers and workspace.is_in_files:
+        message = f"Commit its file: a review of the pull request by {' or '.join(reviewers)} approves it."
+        fix = f"Run `git add {PENDING_FOLDER}`, and commit. CI does not count `scp approve`."
+    else:
+        return []
+    fix += f" `scp reject {pending_id}` drops it."
+    return [Finding(code=Code.AWAITING_APPROVAL, severity="info", message=message, fix=fix)]
 
 
 def make_pending(

@@ -25,6 +25,9 @@ from scp.render.findings import findings_text
 from scp.text.display import clip, one_line
 from scp.text.encoding import decode
 
+_NEXT_STEPS = (
+    'Next: scp install claude (or your own agent host). For a chat window: scp session start --task "..."'
+)
 _MOST_OFFERS = 6
 """Past this many, the whole repository is offered as one."""
 
@@ -52,7 +55,7 @@ def run(args: Namespace) -> Output:
     if args.invariant and (args.source or args.auto is not None):
         raise UsageError("--invariant does not go with --from or --auto.", fix="Put it in the file.")
     if args.auto is None:
-        return _report(args, _create(args, _seed(args)), 'Next: scp session start --task "..."')
+        return _report(args, _create(args, _seed(args)), _NEXT_STEPS)
 
     from scp.planning.idea import draft_project, has_a_model, refuse_if_taken
 

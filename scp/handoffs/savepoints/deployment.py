@@ -48,6 +48,7 @@ class Deployment:
 
     def text(self) -> str:
         candidate = self.candidate
+        risks = [finding.code for finding in self.risks if finding.severity != "info"]
         lines = {
             "Protocol packet": _PACKET,
             "Active index": self.index or "none yet",
@@ -56,7 +57,7 @@ class Deployment:
             "Candidate": f"{candidate.file} (v{candidate.savepoint.version})" if candidate else "none",
             "Directly uploaded": _YES_OR_NO[bool(candidate and candidate.uploaded)],
             "Upload required": _YES_OR_NO[self.upload_required],
-            "Risks": ", ".join(dict.fromkeys(finding.code for finding in self.risks)) or "none",
+            "Risks": ", ".join(dict.fromkeys(risks)) or "none",
         }
         parts = ["\n".join(f"{label + ':':<19}{value}" for label, value in lines.items())]
         if self.active:

@@ -1,0 +1,36 @@
+"""What a command tells a newcomer to do next really is the next step."""
+
+from tests.audit.kit import new_key
+from tests.kit import commit_all, git
+
+NO_FLOATS = ("invariant", "add", "Prices are whole cents", "--reason", "Floats round")
+
+
+def test_a_rule_that_waits_for_a_review_does_not_point_to_approve(project, scp, root):
+    (root / "scp.toml").write_text('[policy]\nreviewers = ["ann"]\n')
+    ran = scp(*NO_FLOATS)
+    assert "by ann approves it" in ran.out and "Next: scp approve" not in ran.out
+
+
+def test_a_rule_that_waits_for_a_signer_names_the_key(project, scp, root, tmp_path):
+    _, signer = new_key(tmp_path, "ann")
+    (root / "scp.toml").write_text(f"[policy]\nsigners = ['{signer}']\n")
+    assert "--sign KEY" in scp(*NO_FLOATS).out
+
+
+def test_a_refusal_on_a_deferring_branch_is_not_said_to_be_in_the_journal(project, scp, root):
+    (root / "scp.toml").write_text('branches = "defer"\n')
+    commit_all(root)
+    git(root, "switch", "-qc", "work")
+    waiting = scp(*NO_FLOATS, "--json").json["pending_id"]
+    assert "once this branch is merged" in scp("reject", waiting).out
+
+
+def test_a_new_page_that_is_not_staged_is_to_be_added(project, scp, root):
+    commit_all(root)
+    scp(*NO_FLOATS, "--yes")
+    git(root, "add", "--update")
+    ran = scp("check", "--staged")
+    assert ran.code == 1 and "`git add` it" in ran.out
+    git(root, "add", "docs")
+    assert scp("check", "--staged").code == 0
