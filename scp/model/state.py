@@ -42,6 +42,15 @@ class Check(Frozen):
     in_: Many[ProjectPath] = Field(default=[], alias="in")
     run: Text | None = None
 
+    @field_validator("forbid", "require")
+    @classmethod
+    def _is_a_pattern(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"the pattern is not a regular expression ({error})") from None
+        return pattern
+
     @model_validator(mode="after")
     def _is_one_usable_check(self) -> Self:
         pattern = self.forbid or self.require
@@ -49,10 +58,6 @@ class Check(Frozen):
             raise ValueError('a check has exactly one of "forbid", "require" and "run"')
         if not (self.run or pattern) or bool(pattern) != bool(self.in_):
             raise ValueError('"forbid" and "require" need a pattern and files "in"; "run" takes no files')
-        try:
-            re.compile(pattern or "")
-        except (re.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"the pattern is not a regular expression ({error})") from None
         return self
 
     def stored(self) -> StoredCheck:

@@ -34,3 +34,26 @@ def test_a_new_page_that_is_not_staged_is_to_be_added(project, scp, root):
     assert ran.code == 1 and "`git add` it" in ran.out
     git(root, "add", "docs")
     assert scp("check", "--staged").code == 0
+
+
+def test_a_pattern_looks_at_the_rules_paths_unless_it_is_given_files(project, scp, root):
+    assert scp(*NO_FLOATS, "--forbid", "float", "--yes").code == 2
+    scp(*NO_FLOATS, "--path", "billing/**", "--forbid", "float", "--yes")
+    rule = stored_state(root)["invariants"][-1]
+    assert rule["checks"] == [{"forbid": "float", "in": ["billing/**"]}]
+    scp("invariant", "change", rule["id"], "--forbid", "round", "--yes")
+    assert stored_state(root)["invariants"][-1]["checks"] == [{"forbid": "round", "in": ["billing/**"]}]
+
+
+def test_a_rule_that_only_gets_a_path_keeps_its_reason(project, scp, root):
+    scp(*NO_FLOATS, "--yes")
+    name = stored_state(root)["invariants"][-1]["id"]
+    assert scp("invariant", "change", name, "--path", "billing/**", "--yes").code == 0
+    assert "Why: Floats round" in scp("context", "--file", "billing/fares.py").out
+    assert scp("invariant", "change", name, "Prices are floats", "--yes").code == 2
+    assert scp("invariant", "change", name, "--no-checks", "--yes").code == 2
+
+
+def test_a_bad_pattern_is_named_without_advice_on_keys(project, scp):
+    ran = scp(*NO_FLOATS, "--forbid", "eval(", "--in", "src")
+    assert "forbid is wrong: the pattern is not a regular expression" in ran.out and "keys" not in ran.out

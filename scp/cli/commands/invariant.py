@@ -1,4 +1,5 @@
-"""Add, change or retire an invariant. Your reason is recorded as a decision, and the change needs approval."""
+"""Add, change or retire an invariant. Your reason is recorded as a decision, and the change needs approval.
+`scp show` lists the invariants."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -7,6 +8,7 @@ from scp.cli.output import Output
 from scp.cli.proposals import add_path_option, add_write_options, brief_decision, paths_of, send
 from scp.codes import Code
 from scp.engine import api
+from scp.engine.api import View, Workspace
 from scp.errors import UsageError
 from scp.model.canonical import JsonObject
 from scp.model.ids import ID
@@ -34,13 +36,20 @@ def configure(parser: ArgumentParser) -> None:
             "--require", action="append", metavar="REGEX", help="a pattern that some file must hold"
         )
         verb.add_argument(
-            "--in", dest="globs", action="append", metavar="GLOB", help="the files for those patterns"
+            "--in",
+            dest="globs",
+            action="append",
+            metavar="GLOB",
+            help="the files for those patterns (default: its paths)",
         )
         verb.add_argument(
             "--run", action="append", metavar="NAME", help="a command in scp.toml that must pass"
         )
+    told = "why the rule holds, which agents are told with it"
+    add.add_argument("--reason", metavar="TEXT", help=told)
+    change.add_argument("--reason", metavar="TEXT", help=f"{told} (default, if its text stays: as before)")
+    retire.add_argument("--reason", required=True, metavar="TEXT", help="why")
     for verb in (add, change, retire):
-        verb.add_argument("--reason", required=verb is not add, metavar="TEXT", help="why")
         add_write_options(verb)
 
 
@@ -55,13 +64,16 @@ def run(args: Namespace) -> Output:
     paths = None
     if args.verb != "retire":
         proposed = args.text or current
-        checks = _checks(args)
         paths = paths_of(args)
     lesson = _find_lesson(view.state, args.text) if args.verb == "add" else None
     if lesson:
         proposed = lesson["text"]
         paths = paths or lesson.get("paths")
-        args.reason = args.reason or f"It was learned as {lesson['id']}."
+        args.reason = args.reason or f"it was learned as {lesson['id']}"
+    if args.verb != "retire":
+        checks = _checks(args, old.get("paths") if old and paths is None else paths)
+    if old and proposed == current and not (args.reason or args.no_checks):
+        args.reason = _earlier_reason(workspace, view, old)
     if not args.reason:
         raise UsageError("--reason is required.", fix="Say why. It is recorded as a decision.")
     if old and proposed == current:
@@ -109,12 +121,20 @@ def _find_lesson(state: StoredState, text: str) -> StoredLesson | None:
     raise UsageError(f"There is no lesson {name}.", fix="`scp show` lists them.", code=Code.UNKNOWN_ID)
 
 
-def _checks(args: Namespace) -> list[StoredCheck] | None:
-    patterns: list[StoredCheck] = [{"forbid": pattern, "in": args.globs} for pattern in args.forbid or []]
-    patterns += [{"require": pattern, "in": args.globs} for pattern in args.require or []]
-    if bool(patterns) != bool(args.globs):
+def _earlier_reason(workspace: Workspace, view: View, invariant: StoredInvariant) -> str:
+    """A rule that only gets a path or a check still holds for the reason that it had."""
+    record = api.look_up(workspace, view, invariant["decision"]).record if "decision" in invariant else None
+    return (record and record.reasoning) or "it is a standing rule of the project"
+
+
+def _checks(args: Namespace, paths: list[str] | None) -> list[StoredCheck] | None:
+    globs = args.globs or paths or []
+    patterns: list[StoredCheck] = [{"forbid": pattern, "in": globs} for pattern in args.forbid or []]
+    patterns += [{"require": pattern, "in": globs} for pattern in args.require or []]
+    if (patterns and not globs) or (args.globs and not patterns):
         raise UsageError(
-            "--forbid and --require go together with --in.", fix="For example: --forbid mongo --in 'src/**'."
+            "--forbid and --require go together with --in or --path.",
+            fix="For example: --forbid mongo --in 'src/**'.",
         )
     commands: list[StoredCheck] = [{"run": name} for name in args.run or []]
     checks = patterns + commands
