@@ -183,6 +183,7 @@ class Code(StrEnum):
     RULE_DROPPED = auto()
     RULES_OVERFLOW = auto()
     NUMBER_TAKEN = auto()
+    PARTLY_APPLIED = auto()
     PARTLY_SUPERSEDED = auto()
     SOURCE_MISSING = auto()
     SOURCE_REFORMATTED = auto()

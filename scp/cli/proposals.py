@@ -49,6 +49,10 @@ def route_of(args: Namespace, workspace: Workspace, via: str) -> Route:
 
 def finish(args: Namespace, workspace: Workspace, result: Result) -> Output:
     """The receipt. If the proposal waits and a person is at the terminal, they are asked first."""
+    return receipt(ask_if_waiting(args, workspace, result))
+
+
+def ask_if_waiting(args: Namespace, workspace: Workspace, result: Result) -> Result:
     if result.status == "pending" and result.pending_id and not result.dry_run and can_ask(args):
         protected = findings_text(finding for finding in result.findings if finding.severity == "info")
         show(f"{changes_text(result.changes)}\n\n{protected}", sys.stderr, coloured=True)
@@ -58,7 +62,7 @@ def finish(args: Namespace, workspace: Workspace, result: Result) -> Output:
             )
             kept = {"work_output": result.work_output, "usage": result.usage, "attempts": result.attempts}
             result = approved.model_copy(update=kept)
-    return receipt(result)
+    return result
 
 
 def send(

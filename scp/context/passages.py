@@ -22,6 +22,7 @@ from scp.text.encoding import decode
 ARTIFACT_BYTES = 2 * MB
 _SECTION_CHARACTERS = 1500
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
+_BULLET = re.compile(r"^[ \t]*[-*+] ", re.MULTILINE)
 _OUR_BLOCK = re.compile(r"^<!-- scp:begin -->[ \t]*\n.*?^<!-- scp:end -->", re.MULTILINE | re.DOTALL)
 _ACTION_STATUS = {s.DONE: "done", s.DOING: "doing", s.BLOCKED: "blocked", s.NEXT: "next"}
 
@@ -134,7 +135,7 @@ def artifact_documents(root: Path, artifact: StoredArtifact, policy: Policy) -> 
         body = without_credentials("\n".join(lines[start:end]).strip(), policy)
         if body:
             title = without_credentials(title, policy)
-            gist = clip(" ".join(body.split()), 400)
+            gist = clip(" ".join(_BULLET.sub("• ", body).split()), 400)
             passage = Passage(f"{name}:{max(start, 1)}", ARTIFACT, ARTIFACT, title, source=name, gist=gist)
             yield Document(passage, body, [name, *artifact.get("topics", [])])
 

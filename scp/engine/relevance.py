@@ -32,7 +32,7 @@ from scp.render.posing import quote_if_posing
 from scp.repo.stale_items import Since, find_scoped, since_of
 from scp.store.locations import Location
 from scp.store.protocol import Store
-from scp.text.display import clip, one_line, visible
+from scp.text.display import clip, count, one_line, visible
 from scp.text.globs import covers, is_pattern
 
 _DECISIONS, _SECTIONS, _OTHER_ITEMS = 5, 3, 4
@@ -142,6 +142,9 @@ def context(
     told = {item.digest for item in telling.items}
     lines = [_list(item) for item in ranked[:limit] if item.passage.digest not in told]
     opening = telling.text or "Nothing clearly applies."
+    everywhere = [one for one in view.state["invariants"] if "paths" not in one]
+    if everywhere and not telling.text:
+        opening += f" Every pack has {count(len(everywhere), 'invariant')} with no paths."
     if not telling.text and any(item.is_clear for item in ranked):
         opening = "The budget is too small to say what applies."
     listing = "\n".join([opening, *(["", "Also related:"] if lines else []), *lines])

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from scp.codes import Code
 from scp.engine.commit import commit
 from scp.engine.hand_edits import prepare_commands
 from scp.engine.route import Route
@@ -21,6 +22,7 @@ from scp.model.finding import Finding
 from scp.model.replay import apply
 from scp.model.result import Result
 from scp.model.stored import StoredState
+from scp.text.display import count
 
 
 def submit_in_parts(
@@ -61,6 +63,10 @@ def submit_in_parts(
         return first
     middle = apply(view.state, free.draft.changes)
     rest = commit(workspace, proposal(middle, _without(middle, added.state, waiting), [], None), commands)
+    if first.changes and rest.status == "pending":
+        applied = f"{count(len(first.changes), 'change')} that needed no approval"
+        message = f"Only the rules wait. The {applied} went through, and the project is at v{first.version}."
+        rest = rest.with_findings([Finding(code=Code.PARTLY_APPLIED, severity="info", message=message)])
     both = {
         "changes": [*first.changes, *rest.changes],
         "findings": [*dict.fromkeys([*first.findings, *rest.findings])],
@@ -111,7 +117,7 @@ def _adoption(sources: Sequence[str]) -> NewDecision:
         context=f"The project kept its memory in {names}.",
         decision=f"Keep to what {names} set out",
         alternatives=["Leave it in the files"],
-        reasoning="it was imported from there, word for word",
+        reasoning=f"it was imported from {names}, word for word",
         consequences="Later sessions are held to it, and it changes only with a decision.",
         reversal_conditions="A later decision changes it.",
     )

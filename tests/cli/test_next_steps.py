@@ -1,7 +1,7 @@
 """What a command tells a newcomer to do next really is the next step."""
 
 from tests.audit.kit import new_key
-from tests.kit import commit_all, git
+from tests.kit import commit_all, git, stored_state
 
 NO_FLOATS = ("invariant", "add", "Prices are whole cents", "--reason", "Floats round")
 
@@ -57,3 +57,14 @@ def test_a_rule_that_only_gets_a_path_keeps_its_reason(project, scp, root):
 def test_a_bad_pattern_is_named_without_advice_on_keys(project, scp):
     ran = scp(*NO_FLOATS, "--forbid", "eval(", "--in", "src")
     assert "forbid is wrong: the pattern is not a regular expression" in ran.out and "keys" not in ran.out
+
+
+def test_an_import_says_what_went_through_and_that_its_rules_have_no_check(project, scp, root):
+    (root / "CLAUDE.md").write_text("# Rules\n\n- Never lend maps.\n- Prefer small commits.\n")
+    ran = scp("import", "CLAUDE.md")
+    assert ran.out.count("Never lend maps") == 1
+    assert "Only the rules wait" in ran.out and "scp invariant change I4 --forbid" in ran.out
+
+
+def test_silence_on_a_file_mentions_the_rules_that_hold_everywhere(project, scp):
+    assert "Every pack has 3 invariants with no paths" in scp("context", "--file", "x.py").out

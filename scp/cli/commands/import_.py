@@ -9,11 +9,14 @@ from pathlib import Path
 
 from scp.cli.inputs import workspace_of
 from scp.cli.output import Output
-from scp.cli.proposals import add_write_options, finish, route_of
+from scp.cli.proposals import add_write_options, ask_if_waiting, route_of
+from scp.cli.receipt import receipt
 from scp.codes import Code
 from scp.errors import UsageError
 from scp.importers.imports import Imported, import_path
 from scp.model.finding import Finding
+from scp.model.result import Result
+from scp.model.sections import INVARIANTS
 from scp.text.display import count, one_line
 
 _MOST_SKIPPED = 60
@@ -45,9 +48,10 @@ def run(args: Namespace) -> Output:
         redact=args.redact,
         amend_because=reason if args.amend else None,
     )
-    output = finish(args, workspace, imported.result)
+    result = ask_if_waiting(args, workspace, imported.result)
+    output = receipt(result)
     unready = [finding for finding in output.findings if finding.code == Code.MISSING_DONE_WHEN]
-    parts = [_found(imported), output.text, _unready(unready), _left(imported)]
+    parts = [_found(imported), _receipt_text(result), _unchecked(result), _unready(unready), _left(imported)]
     return replace(
         output,
         data={**output.data, "records": imported.records, "skipped": imported.skipped},
@@ -60,6 +64,22 @@ def _found(imported: Imported) -> str:
     statuses = Counter(record["status"] for record in imported.records)
     tally = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
     return f"Read {count(len(imported.records), 'decision')}: {tally}." if statuses else ""
+
+
+def _receipt_text(result: Result) -> str:
+    """The list of changes has each new rule already, so the finding that repeats it is left out."""
+    findings = [one for one in result.findings if one.code != Code.INVARIANT_CHANGED or one.before]
+    return receipt(result.model_copy(update={"findings": findings})).text
+
+
+def _unchecked(result: Result) -> str:
+    rules = [one.key for one in result.changes if one.section == INVARIANTS and one.kind == "added"]
+    if not rules or result.status == "rejected":
+        return ""
+    return (
+        "Agents are told these rules, but only a check stops a breach. Once a rule is recorded, give it one:\n"
+        f"  scp invariant change {rules[0]} --forbid REGEX --in GLOB"
+    )
 
 
 def _unready(findings: list[Finding]) -> str:
