@@ -1,5 +1,6 @@
 """The project's own files, relative to its root. The hooks use these too, so this imports nothing."""
 
+SETTINGS_FILE = "scp.toml"
 STATE_FILE = "project_state.json"
 JOURNAL_FILE = ".scp/journal.jsonl"
 PENDING_FOLDER = ".scp/pending"

@@ -11,7 +11,7 @@ from scp.callbacks import awaitable, off_the_loop
 from scp.engine import api
 from scp.engine.api import Route, Workspace
 from scp.errors import UsageError
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.model.result import Result
 
 

@@ -18,8 +18,8 @@ from scp.engine.api import Root, Route
 from scp.errors import InputError, UsageError
 from scp.history import History
 from scp.model.canonical import canonical
-from scp.model.entry import Approval
 from scp.model.proposal import Proposal
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.model.review import Rule
 from scp.model.state import State

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from scp.audit.audit import Audit
 from scp.audit.settings_file import edit_settings
-from scp.config.load import SETTINGS_FILE
 from scp.errors import UsageError
+from scp.file_names import SETTINGS_FILE
 from scp.gate.rules.secrets import without_credentials
 from scp.model.finding import Finding
 from scp.text.display import stored_line

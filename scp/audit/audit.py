@@ -10,7 +10,7 @@ from scp.audit.past import Past, replay_past
 from scp.audit.report import Report, assign_ids
 from scp.audit.subject import Subject
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE
+from scp.file_names import SETTINGS_FILE
 from scp.model.finding import Finding
 from scp.store.protocol import Store
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scp.audit.ledger import Ledger
-from scp.config.load import SETTINGS_FILE, Config, load_config
+from scp.config.load import Config, load_config
 from scp.errors import DamagedError, ScpError
-from scp.file_names import JOURNAL_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE
 from scp.repo.checked import Checked, read_checked
 from scp.repo.git import git_names, prefix
 from scp.repo.merge_base import Base, find_base

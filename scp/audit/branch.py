@@ -28,6 +28,7 @@ from scp.model.change import Change
 from scp.model.entry import Entry
 from scp.model.finding import Finding
 from scp.model.ids import mask_ids
+from scp.model.proposed import Pending
 from scp.model.stored import StoredAction, StoredState
 from scp.render.lines import item_line
 from scp.repo.checks import Codebase
@@ -250,7 +251,8 @@ def _evidence_from_changed_commands(
     changed = [name for name, line in baseline.config.settings.commands.items() if ours.get(name) != line]
     if not changed:
         return
-    for proposal in [*new, *subject.pending]:
+    proposals: list[Entry | Pending] = [*new, *subject.pending]
+    for proposal in proposals:
         for change in proposal.changes:
             evidence = _newly_verified(change)
             for name in changed:

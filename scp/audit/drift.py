@@ -17,9 +17,10 @@ from scp.model.finding import Finding
 from scp.model.ids import MENTION
 from scp.model.shown import Severity
 from scp.model.stored import StoredAction, StoredDecision, StoredInvariant, StoredQuestion, StoredState
+from scp.model.warnings import as_findings, warning
 from scp.render.budget import pinned_tokens
 from scp.render.describe import describe
-from scp.render.oversize import over_budget
+from scp.render.oversize import advise_on_size
 from scp.repo.evidence import file_verdict, kind_of, missing_commits, verify
 from scp.repo.stale_items import find_scoped, find_since, judge_files
 from scp.repo.staleness import stale_state
@@ -32,7 +33,7 @@ _ADDRESS = re.compile(r"^pr:|^[a-z]+:\S|https?://|[#!][0-9]", re.IGNORECASE)
 def drift_findings(subject: Subject, head: Head, past: Past, today: date) -> Iterator[Finding]:
     state = head.state
     root = subject.store.root
-    yield from stale_state(root, head, subject.config)
+    yield from as_findings(stale_state(root, head, subject.config.settings.audit.stale_commits))
     yield from _over_budget(state, subject.config.policy.budget)
     yield from _loose_invariants(state)
     yield from _stalled_work(state, past, today, subject.config.settings.audit.stalled_days)
@@ -51,7 +52,7 @@ def _over_budget(state: StoredState, budget: int) -> Iterator[Finding]:
     pinned = pinned_tokens(state)
     if pinned > budget:
         message = f"Objective, scope, constraints and invariants take about {pinned} tokens; the budget is {budget}."
-        yield over_budget(state, message).as_warning()
+        yield warning(Code.OVER_BUDGET, message, advise_on_size(state))
 
 
 def _loose_invariants(state: StoredState) -> Iterator[Finding]:

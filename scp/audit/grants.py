@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from scp.config.policy import Policy
 from scp.model import sections as s
 from scp.model.change import Change
-from scp.model.entry import Approval, Pending, Proposed
+from scp.model.entry import Entry
 from scp.model.ids import mask_ids, masked_ids
+from scp.model.proposed import Approval, Pending, Proposed
 from scp.model.stored import Item, StoredState
 from scp.render.changelog import approved_by
 from scp.repo.signatures import Step, approvable, protected_steps, signature_file, signer, statement
@@ -47,7 +48,7 @@ class Grant:
 
 
 def grants_of(
-    proposal: Proposed, project: str, policy: Policy, read: Callable[[str], bytes | None]
+    proposal: Entry | Proposed, project: str, policy: Policy, read: Callable[[str], bytes | None]
 ) -> list[Grant]:
     """The approvals of a proposal and of those that it merges. `read` gives a file of the project."""
     grants = []
@@ -67,7 +68,7 @@ def is_part_of(grant: Grant, proposal: Pending) -> bool:
     return all(mask_ids(step) in proposed for step in grant.steps)
 
 
-def _signatures_of(proposal: Proposed, read: Callable[[str], bytes | None]) -> list[str]:
+def _signatures_of(proposal: Entry | Proposed, read: Callable[[str], bytes | None]) -> list[str]:
     signatures = []
     if proposal.approval and proposal.approval.signature:
         signatures.append(proposal.approval.signature)

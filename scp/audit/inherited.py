@@ -13,11 +13,11 @@ from scp.audit.baseline import Baseline
 from scp.audit.landing import land_alone
 from scp.audit.subject import Subject, read_subject
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config, load_config
+from scp.config.load import Config, load_config
 from scp.engine.inheritance import rules_of
 from scp.engine.parents import Ancestry, Parent, refuse_symlink
 from scp.errors import DamagedError
-from scp.file_names import JOURNAL_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE
 from scp.model.finding import Finding, from_error
 from scp.model.inherited import Inherited
 from scp.model.stored import StoredState

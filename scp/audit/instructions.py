@@ -2,6 +2,7 @@
 
 from scp.model.finding import Finding
 from scp.model.stored import StoredState
+from scp.model.warnings import as_findings
 from scp.repo.instruction_files import find_changed_instructions
 from scp.repo.tree import Tree
 
@@ -11,4 +12,4 @@ def instruction_findings(tree: Tree, state: StoredState) -> list[Finding]:
         return []
     from scp.importers.memory.drift import find_dropped_rules
 
-    return [*find_changed_instructions(tree.read, state), *find_dropped_rules(tree.read, state)]
+    return [*as_findings(find_changed_instructions(tree.read, state)), *find_dropped_rules(tree.read, state)]

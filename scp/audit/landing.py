@@ -15,8 +15,8 @@ from scp.engine.submission import Submission
 from scp.engine.verdict import Verdict
 from scp.errors import ScpError
 from scp.file_names import JOURNAL_FILE
-from scp.model.entry import Pending
 from scp.model.finding import Finding
+from scp.model.proposed import Pending
 from scp.repo.merged_tree import MergedTree
 from scp.repo.reviews import Answer, Reviews
 from scp.repo.tree import Tree

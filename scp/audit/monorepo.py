@@ -8,9 +8,8 @@ from scp.audit.baseline import project_id
 from scp.audit.check import check
 from scp.audit.location import store_to_judge
 from scp.audit.report import Report, assign_ids
-from scp.config.load import SETTINGS_FILE
 from scp.errors import NoProjectError, ScpError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 from scp.model.finding import Finding, from_error
 from scp.repo.git import prefix, stop_if_refused
 from scp.repo.merge_base import find_base

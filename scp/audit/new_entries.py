@@ -25,8 +25,9 @@ from scp.gate.review import Facts, Review
 from scp.gate.rules.approval import needs_a_person
 from scp.model import sections as s
 from scp.model.change import Change
-from scp.model.entry import Approval, Entry
+from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.model.proposed import Approval
 from scp.model.replay import apply
 from scp.model.shape import is_well_formed
 from scp.model.state_hasher import StateHasher

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config
+from scp.config.load import Config
+from scp.file_names import SETTINGS_FILE
 from scp.model.canonical import canonical
 from scp.model.finding import Finding
 from scp.repo.git import git_names

@@ -22,7 +22,7 @@ from scp.model.change import Change
 from scp.model.draft import Draft
 from scp.model.finding import Finding, schema_findings
 from scp.model.ids import IdPool
-from scp.model.state import State
+from scp.model.state import ITEM_MODELS, State
 from scp.model.stored import Item, StoredInvariant, StoredState
 from scp.render.lines import item_line
 from scp.store.history import is_state_of
@@ -92,7 +92,7 @@ def _has_list(state: StoredState, section: str) -> bool:
 
 
 def _are_in_stored_form(items: list[Item], section: str) -> bool:
-    fields = s.ITEM_MODELS[section].model_fields
+    fields = ITEM_MODELS[section].model_fields
     list_fields = {name for name, field in fields.items() if get_origin(field.annotation) is list}
     for item in items:
         if isinstance(item, str):

@@ -15,8 +15,9 @@ from scp.config.load import Config, load_config
 from scp.errors import DamagedError, InputError, StoreError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
 from scp.gate.rules.decisions import replaced_records
-from scp.model.entry import Entry, Pending
+from scp.model.entry import Entry
 from scp.model.finding import Finding, from_error
+from scp.model.proposed import Pending
 from scp.model.stored import StoredState
 from scp.repo.checked import Checked
 from scp.repo.tree import Tree

@@ -11,10 +11,9 @@ from scp import __version__
 from scp.cli.output import CANNOT_WORK, PROVIDER_FAILED, USAGE, Output, print_output
 from scp.cli.table import COMMANDS, GROUPS, module_name
 from scp.codes import Code
-from scp.engine.api import without_passwords
 from scp.errors import ProviderError, ScpError, UsageError
-from scp.model.finding import from_error
 from scp.progress import show_progress
+from scp.text.display import without_passwords
 
 _QUOTING = ("message", "fix", "file")
 
@@ -147,6 +146,8 @@ def overview(only: list[str]) -> str:
 
 
 def _failure(error: ScpError, exit_code: int) -> Output:
+    from scp.model.finding import from_error
+
     # A message may repeat an argument, and that may be a database's URL.
     finding = from_error(error)
     scrubbed = {name: without_passwords(text) for name, text in finding if name in _QUOTING and text}

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from scp.codes import Code
 from scp.engine import api
-from scp.engine.api import Workspace, without_passwords
+from scp.engine.api import Workspace
 from scp.errors import InputError, UsageError
 from scp.limits import MB
 from scp.model.ids import ID
 from scp.model.inherited import INHERITED_ID, refuse_change
 from scp.model.references import REFERENCE
+from scp.text.display import without_passwords
 from scp.text.encoding import decode
 
 

@@ -1,16 +1,21 @@
 """What a command hands back, and how it is printed: results to stdout, warnings and failures to stderr."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from scp.model.finding import Finding
+from scp.model.warnings import Reminder
 from scp.render.findings import findings_text
 from scp.text.display import visible
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 REJECTED, USAGE, PENDING, CANNOT_WORK, PROVIDER_FAILED = 1, 2, 3, 4, 5
 
@@ -26,9 +31,9 @@ class Output:
     data: Mapping[str, object]
     """The JSON result, without its findings."""
     text: str = ""
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Finding | Reminder] = ()
     exit_code: int = 0
-    in_text: Sequence[Finding] = field(default=(), kw_only=True)
+    in_text: Sequence[Finding | Reminder] = field(default=(), kw_only=True)
     """The findings that `text` already shows. The others go to stderr."""
     coloured: bool = field(default=False, kw_only=True)
 

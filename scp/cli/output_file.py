@@ -3,10 +3,9 @@
 import os
 from pathlib import Path
 
-from scp.config.load import SETTINGS_FILE
 from scp.disk import explain_failure, replace_file
 from scp.errors import UsageError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 
 
 def write_output(name: str, text: str, root: Path | None) -> None:

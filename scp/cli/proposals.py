@@ -12,7 +12,7 @@ from scp.engine.api import Route, View, Workspace
 from scp.errors import UsageError
 from scp.model import sections as s
 from scp.model.canonical import JsonObject
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.model.stored import StoredAction, StoredState
 from scp.render.findings import findings_text

@@ -14,7 +14,7 @@ from scp.handoffs.savepoints.candidates import Candidate, choose
 from scp.handoffs.savepoints.folders import Folders
 from scp.handoffs.savepoints.previews import Preview, commit_preview, preview
 from scp.handoffs.savepoints.savepoint import agent_name
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.render.findings import findings_text
 from scp.render.posing import quote_if_posing
 from scp.text.display import one_line

@@ -14,6 +14,7 @@ from scp.codes import Code
 from scp.config.policy import Adjustable, Policy, Shipped
 from scp.config.settings import Settings
 from scp.errors import DamagedError
+from scp.file_names import SETTINGS_FILE
 from scp.limits import SETTINGS_BYTES
 from scp.model.base import Frozen, ProjectPath
 from scp.model.canonical import JsonObject, loads
@@ -24,7 +25,6 @@ from scp.text.encoding import decode
 if TYPE_CHECKING:
     from scp.model.review import Rule
 
-SETTINGS_FILE = "scp.toml"
 SHIPPED: tuple[str, ...] = get_args(Shipped)
 
 Reader = Callable[[str], bytes | None]

@@ -5,16 +5,15 @@ from scp.config.settings import Settings
 from scp.model.base import Frozen
 from scp.model.canonical import JsonObject
 from scp.model.decision import Record
-from scp.model.entry import Entry, Pending
 from scp.model.proposal import Proposal
-from scp.model.sections import ITEM_MODELS
-from scp.model.state import State
+from scp.model.proposed import EntryModel, Pending
+from scp.model.state import ITEM_MODELS, State
 
 MODELS: dict[str, type[Frozen]] = {
     "state": State,
     "proposal": Proposal,
     "decision": Record,
-    "journal-entry": Entry,
+    "journal-entry": EntryModel,
     "pending": Pending,
     "settings": Settings,
     "policy": Policy,

@@ -1,5 +1,7 @@
 """Keeping the index current. Only what has changed is indexed again."""
 
+from __future__ import annotations
+
 import json
 import sqlite3
 import zlib
@@ -7,9 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from scp.config.load import Config
+from scp.config.basics import Basics
 from scp.context.cache import ARTIFACT, DECISION, FILE, HANDOFF, INVARIANT, TABLES, Cache
 from scp.context.citations import find_cited_records, find_mentions, names_of
 from scp.context.history import update_history
@@ -28,9 +30,8 @@ from scp.disk import local_folder
 from scp.errors import StoreError
 from scp.model import sections as s
 from scp.model.canonical import digest
-from scp.model.decision import Record
-from scp.model.gist import gist_of
-from scp.model.stored import StoredState
+from scp.model.gist import gist_of, record_of_brief
+from scp.model.stored import StoredRecord, StoredState
 from scp.progress import track
 from scp.repo.handoff_files import APPROVED, list_handoffs
 from scp.repo.ignored import find_servable
@@ -38,13 +39,15 @@ from scp.repo.stale_items import Since
 from scp.store import history
 from scp.store.protocol import Head, Store
 
+if TYPE_CHECKING:
+    from scp.model.decision import Record
+
 T = TypeVar("T")
 Patience = Literal["nothing", "items", "all"]
 """Which long work a caller waits for. The invariants, and the items that declare paths, are always indexed."""
 
 _FEW_ITEMS = 150
 """So many are indexed in a moment."""
-_HOOK_SETTINGS = {"hooks", "audit", "paths"}
 _UNFINISHED = 0
 """The signature of an item that was indexed without its record."""
 
@@ -55,7 +58,7 @@ class Source(NamedTuple):
     store: Store
     head: Head
     state: StoredState
-    config: Config
+    basics: Basics
     records: Mapping[str, Record]
     """Those that the journal does not have yet."""
     find_references: Callable[[Collection[str]], Mapping[str, str]]
@@ -161,7 +164,7 @@ def _update(cache: Cache, source: Source, waits_for: Patience) -> None:
                 has_all = _update_items(cache, source, artifacts, waits_for == "nothing")
                 cache.set_note("made_from", made_from if has_all else None)
             cache.set_note("artifacts", artifacts)
-            cache.set_note("settings", source.config.settings.model_dump(mode="json", include=_HOOK_SETTINGS))
+            cache.set_note("settings", source.basics.for_hooks)
             cache.set_note("watch", source.watch)
             cache.set_note("is_whole", False)
     if root and source.watch and not cache.note("is_whole"):
@@ -184,7 +187,9 @@ def _mark_handoffs(source: Source) -> dict[str, str]:
     root = source.store.root
     if root is None:
         return {}
-    return {name: file_mark(root / name) for name in list_handoffs(root, source.config.settings, APPROVED)}
+    return {
+        name: file_mark(root / name) for name in list_handoffs(root, source.basics.handoffs_root, APPROVED)
+    }
 
 
 def _note_start(cache: Cache, source: Source) -> None:
@@ -226,7 +231,7 @@ def _update_items(cache: Cache, source: Source, artifacts: dict[str, str], at_on
     else:
         changed = [name for name in changed if _is_declared(wanted[name])]
         records = {
-            item["id"]: Record.from_brief(item) for item in _decisions(source, [wanted[n] for n in changed])
+            item["id"]: record_of_brief(item) for item in _decisions(source, [wanted[n] for n in changed])
         }
     for name in track(changed, "Indexing items"):
         owner = wanted[name]
@@ -281,7 +286,7 @@ def _decisions_recorded_since(source: Source, indexed: str | None) -> set[str] |
     for entry in source.store.walk(source.head.entry.hash):
         if entry.redaction:
             return None
-        names.update(record.id for record in entry.records)
+        names.update(record["id"] for record in entry.stored_draft.get("records", []))
         if entry.parents[:1] == [indexed]:
             return names
     return None
@@ -292,19 +297,22 @@ def _decisions(source: Source, owners: list[_Owner]) -> list[Any]:
     return [decision for decision in source.state["decisions"] if decision["id"] in names]
 
 
-def _read_records(source: Source, owners: list[_Owner]) -> dict[str, Record]:
-    recorded = [decision for decision in _decisions(source, owners) if decision["id"] not in source.records]
-    return {**history.records_of(source.store, source.head, recorded), **source.records}
+def _read_records(source: Source, owners: list[_Owner]) -> dict[str, StoredRecord]:
+    decisions = _decisions(source, owners)
+    recorded = [decision for decision in decisions if decision["id"] not in source.records]
+    records = {decision["id"]: record_of_brief(decision) for decision in decisions}
+    records |= history.find_stored_records(source.store, source.head, recorded)
+    return records | {name: record.stored() for name, record in source.records.items()}
 
 
-def _documents(source: Source, owner: _Owner, records: Mapping[str, Record]) -> Iterator[Document]:
+def _documents(source: Source, owner: _Owner, records: Mapping[str, StoredRecord]) -> Iterator[Document]:
     record = records.get(_decision_behind(owner) or "")
     if owner.section == s.ARTIFACTS:
         if source.store.root:
-            yield from artifact_documents(source.store.root, owner.item, source.config.policy)
+            yield from artifact_documents(source.store.root, owner.item, source.basics)
     elif owner.section == HANDOFF:
         if source.store.root:
-            yield from handoff_documents(source.store.root, owner.item, source.config.policy)
+            yield from handoff_documents(source.store.root, owner.item, source.basics)
     elif record is None:
         yield item_document(owner.section, owner.item)
     elif owner.section == s.DECISIONS:

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scp.config.policy import Policy
+from scp.config.basics import Basics
 from scp.context.cache import ARTIFACT, DECISION, HANDOFF, LISTED, SEARCHED, SPOKEN, Passage
 from scp.disk import inside
 from scp.errors import ScpError
 from scp.limits import MB
 from scp.model import sections as s
-from scp.model.decision import Record
 from scp.model.gist import gist_of
-from scp.model.stored import StoredArtifact, StoredCheck
+from scp.model.stored import StoredArtifact, StoredCheck, StoredRecord
 from scp.render.merit import is_bookkeeping
 from scp.repo.handoff_files import read_handoff
 from scp.text.display import clip
@@ -37,15 +36,15 @@ class Document(NamedTuple):
     checks: Sequence[StoredCheck] = ()
 
 
-def decision_document(decision: s.Fields, record: Record) -> Document:
+def decision_document(decision: s.Fields, record: StoredRecord) -> Document:
     gist = gist_of(record)
     fields = [
         gist.choice,
-        record.reasoning,
-        record.context,
-        *record.alternatives,
-        record.consequences,
-        record.reversal_conditions,
+        record.get("reasoning"),
+        record.get("context"),
+        *record.get("alternatives", []),
+        record.get("consequences"),
+        record.get("reversal_conditions"),
     ]
     passage = Passage(
         decision["id"],
@@ -53,13 +52,13 @@ def decision_document(decision: s.Fields, record: Record) -> Document:
         decision["status"],
         decision["summary"],
         source=decision.get("source"),
-        date=record.date,
+        date=record.get("date"),
         gist=gist.choice,
         reason=gist.reason,
         superseded_by=decision.get("superseded_by"),
         role=LISTED if is_bookkeeping(decision["summary"]) else SPOKEN,
     )
-    body = record.body or "\n".join(filter(None, fields))
+    body = record.get("body") or "\n".join(filter(None, fields))
     return Document(passage, body, decision.get("topics", []), decision.get("paths", []))
 
 
@@ -104,7 +103,7 @@ def _role_of(section: str, fields: s.Fields) -> str:
     return LISTED if section in (*s.BINDING, s.DONE) else SPOKEN
 
 
-def handoff_documents(root: Path, name: str, policy: Policy) -> Iterator[Document]:
+def handoff_documents(root: Path, name: str, basics: Basics) -> Iterator[Document]:
     """One for each note of an absorbed handoff. One that changed no item left its notes nowhere else."""
     from scp.gate.rules.secrets import without_credentials
 
@@ -113,11 +112,11 @@ def handoff_documents(root: Path, name: str, policy: Policy) -> Iterator[Documen
         return
     gist = f"From {handoff.sender} to {handoff.addressee}."
     for note in handoff.notes:
-        title = without_credentials(note, policy)
+        title = without_credentials(note, basics)
         yield Document(Passage(handoff.id, HANDOFF, HANDOFF, title, source=name, gist=gist, role=SEARCHED))
 
 
-def artifact_documents(root: Path, artifact: StoredArtifact, policy: Policy) -> Iterator[Document]:
+def artifact_documents(root: Path, artifact: StoredArtifact, basics: Basics) -> Iterator[Document]:
     """One for each section that has text. A file that cannot be read, or is too large, has none."""
     # An artifact has not been through the gate, and what is found goes to a model's provider.
     from scp.gate.rules.secrets import without_credentials
@@ -132,9 +131,9 @@ def artifact_documents(root: Path, artifact: StoredArtifact, policy: Policy) -> 
         return
     lines = _OUR_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text).split("\n")
     for title, start, end in _split_sections(name, lines):
-        body = without_credentials("\n".join(lines[start:end]).strip(), policy)
+        body = without_credentials("\n".join(lines[start:end]).strip(), basics)
         if body:
-            title = without_credentials(title, policy)
+            title = without_credentials(title, basics)
             gist = clip(" ".join(_BULLET.sub("• ", body).split()), 400)
             passage = Passage(f"{name}:{max(start, 1)}", ARTIFACT, ARTIFACT, title, source=name, gist=gist)
             yield Document(passage, body, [name, *artifact.get("topics", [])])

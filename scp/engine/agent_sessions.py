@@ -1,16 +1,21 @@
 """Sessions of an agent that has tools. It names its session in each proposal, and goes on working after one."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from scp.engine.news import Reader
 from scp.engine.sessions import SessionRecord, sessions_of
 from scp.engine.start import Started, brief, open_session
 from scp.engine.workspace import Workspace
 from scp.model import sections as s
-from scp.model.change import Change
-from scp.model.result import Result
 from scp.store.locations import Location
+
+if TYPE_CHECKING:
+    from scp.model.change import Change
+    from scp.model.result import Result
 
 Shown = Mapping[str, list[str]]
 
@@ -76,8 +81,8 @@ def resume_for_agent(
 
 def note_cut_pack(workspace: Workspace, started: Started) -> None:
     """No item then counts as shown, so the agent can change one only by naming it."""
-    shown: Shown = {section: [] for section in s.list_sections(started.briefing.view.state)}
-    sessions_of(workspace.store).close(started.record.model_copy(update={"shown": shown, "digests": []}))
+    shown: dict[str, list[str]] = {section: [] for section in s.list_sections(started.briefing.view.state)}
+    sessions_of(workspace.store).close(started.record._replace(shown=shown, digests=[]))
 
 
 def _knowing(new: SessionRecord, old: SessionRecord, seen: Shown, changes: list[Change]) -> SessionRecord:
@@ -86,4 +91,4 @@ def _knowing(new: SessionRecord, old: SessionRecord, seen: Shown, changes: list[
     for change in changes:
         if change.after is not None and change.section in shown:
             shown[change.section].append(s.key_of(change.after))
-    return new.model_copy(update={"shown": shown, "digests": old.having_written(changes).digests})
+    return new._replace(shown=shown, digests=old.having_written(changes).digests)

@@ -3,8 +3,7 @@
 from scp import events
 from scp.engine.route import Route
 from scp.engine.workspace import Workspace
-from scp.model.entry import Pending, Refusal
-from scp.model.event import Event
+from scp.model.proposed import Pending, Refusal
 from scp.model.result import Result
 
 
@@ -24,6 +23,8 @@ def announce(
     )
     if workspace.on_event is None or route.dry_run or result.status == "unchanged":
         return
+    from scp.model.event import Event
+
     event = Event(
         kind=result.status,
         project=workspace.name,
@@ -45,6 +46,8 @@ def announce_refusal(workspace: Workspace, proposal: Pending, refusal: Refusal, 
     events.emit("proposal.refused", project=workspace.name, version=result.version, **ids)
     if workspace.on_event is None:
         return
+    from scp.model.event import Event
+
     event = Event(
         kind="refused",
         project=workspace.name,

@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING, get_args
 from scp.engine.route import Route
 from scp.engine.seed import Seed, read_seed
 from scp.engine.sessions import NO_SESSION, sessions_of
-from scp.engine.view import View, current_view
+from scp.engine.view import View, current_view, recorded_view
 from scp.engine.workspace import Workspace
 from scp.errors import DamagedError, StoreError, UsageError
 from scp.model.stored import ReplyFormat
 from scp.store import history
-from scp.store.address import without_passwords
 from scp.store.locations import Location, Root, new_store, open_store, working_tree
 
 if TYPE_CHECKING:
@@ -34,8 +33,9 @@ if TYPE_CHECKING:
     from scp.gate.settle import Side
     from scp.model.canonical import JsonObject
     from scp.model.change import Change
-    from scp.model.entry import Approval, Entry, Pending
+    from scp.model.entry import Entry
     from scp.model.finding import Finding
+    from scp.model.proposed import Approval, Pending
     from scp.model.result import Result
     from scp.model.review import Rule
     from scp.model.stored import Purpose
@@ -54,7 +54,6 @@ __all__ = [
     "Waiting",
     "Workspace",
     "read_seed",
-    "without_passwords",
     "working_tree",
 ]
 
@@ -128,8 +127,7 @@ def view(workspace: Workspace, version: int | None = None) -> View:
 
 def recorded(workspace: Workspace) -> View:
     """The newest version alone, without deferred proposals or a hand edit. It is all that history needs."""
-    head = workspace.store.load()
-    return View(head, workspace.config(), head.state, [], list(head.notices))
+    return recorded_view(workspace)
 
 
 def brief(
@@ -294,7 +292,7 @@ def allow_caveats(workspace: Workspace, session: str, allowed: bool) -> None:
     sessions = sessions_of(workspace.store)
     record = sessions.get(session)
     if record:
-        sessions.update(record.model_copy(update={"purpose": {**record.purpose, "caveats": allowed}}))
+        sessions.update(record._replace(purpose={**record.purpose, "caveats": allowed}))
 
 
 def end_session(workspace: Workspace, session: str) -> None:

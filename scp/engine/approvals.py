@@ -24,8 +24,9 @@ from scp.gate.rules.agents import agents_settle_only_their_part
 from scp.gate.rules.secrets import without_credentials
 from scp.gate.split import split_draft
 from scp.model.draft import Draft
-from scp.model.entry import Approval, Entry, Pending, Refusal
+from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.model.proposed import Approval, Pending, Refusal
 from scp.model.result import Result
 from scp.model.shown import ShownPending
 from scp.render.describe import describe

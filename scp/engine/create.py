@@ -10,14 +10,14 @@ from pydantic import ValidationError
 
 from scp import events
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config, load_config
+from scp.config.load import Config, load_config
 from scp.config.settings import Paths
 from scp.disk import read_file
 from scp.engine.parents import refuse_missing_parents
 from scp.engine.seed import Seed, read_seed
 from scp.engine.workspace import Workspace, new_id
 from scp.errors import ScpError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 from scp.gate.diff import diff
 from scp.gate.intake import check_storable
 from scp.gate.judge import ADOPTION_RULES, apply_policy, judge

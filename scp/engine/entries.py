@@ -9,8 +9,9 @@ from scp.engine.workspace import Workspace, new_id
 from scp.gate.named import DECLARED
 from scp.model.canonical import state_hash
 from scp.model.draft import Draft
-from scp.model.entry import Approval, Entry, Pending, Redaction, Refusal
+from scp.model.entry import Entry
 from scp.model.ids import retire
+from scp.model.proposed import Approval, Pending, Redaction, Refusal
 from scp.model.replay import apply
 from scp.model.sections import find
 from scp.model.stored import EntryFields, StoredEntry, StoredState

@@ -1,19 +1,20 @@
 """What has happened since the last closeout. Every session is told at its start, a line for each matter."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.engine.conversations import Conversation, last_closeout, list_conversations
 from scp.engine.view import View
 from scp.engine.workspace import Workspace
 from scp.errors import ScpError
 from scp.file_names import LOCAL_FOLDER, PAUSE_FILE
-from scp.model.change import Change
-from scp.model.entry import Entry, Pending
-from scp.model.finding import Finding
+from scp.model.entry import Entry
+from scp.model.warnings import Reminder
 from scp.render.budget import weight
 from scp.render.describe import describe
 from scp.repo.handoff_files import PENDING, list_handoffs, read_handoff
@@ -21,6 +22,9 @@ from scp.repo.pause_note import find_open_note
 from scp.repo.uncovered import MOST_COMMITS, Uncovered, find_uncovered
 from scp.store import history
 from scp.text.display import clip, count, one_line
+
+if TYPE_CHECKING:
+    from scp.model.proposed import Pending
 
 BUDGET = 450
 """In tokens, for all the lines."""
@@ -53,7 +57,7 @@ def gather_news(
     workspace: Workspace,
     view: View,
     pending: Sequence[Pending],
-    instructions: Sequence[Finding],
+    instructions: Sequence[Reminder],
     reader: Reader,
 ) -> list[str]:
     """The lines. Proposals that wait are not among them, since they have a block of their own.
@@ -64,7 +68,7 @@ def gather_news(
     root = workspace.root
     if root and _is_worked_in(workspace, root):
         recorded_at = int(datetime.fromisoformat(view.head.entry.time).timestamp()) * 10**9
-        uncovered = find_uncovered(root, view.config.settings, last_closeout(root), recorded_at)
+        uncovered = find_uncovered(root, view.basics, last_closeout(root), recorded_at)
         kinds += [
             list(_pauses(root, view)),
             list(_handoffs(workspace, root, view, reader.agent)),
@@ -90,6 +94,8 @@ def _refusals(workspace: Workspace, view: View, pending: Sequence[Pending]) -> I
     for proposal in proposals:
         refusal = proposal.refusal
         if refusal:
+            from scp.model.change import Change
+
             changes = map(Change.model_validate, refusal.refused.get("changes", [])[:_MOST_NAMED])
             held = "; ".join(describe(change) for change in changes)
             lead = f"{_name(refusal.by)} refused {proposal.id}, so none of it is recorded"
@@ -98,7 +104,7 @@ def _refusals(workspace: Workspace, view: View, pending: Sequence[Pending]) -> I
             return
 
 
-def _instructions(findings: Sequence[Finding]) -> Iterator[_Matter]:
+def _instructions(findings: Sequence[Reminder]) -> Iterator[_Matter]:
     if findings:
         lead = (
             f"Rules in the pack may be out of date, since {count(len(findings), 'imported instruction file')} "
@@ -120,7 +126,7 @@ def _pauses(root: Path, view: View) -> Iterator[_Matter]:
 
 def _handoffs(workspace: Workspace, root: Path, view: View, agent: str | None) -> Iterator[_Matter]:
     """An agent with no name learns only for whom a handoff waits."""
-    for file in list_handoffs(root, view.config.settings, PENDING):
+    for file in list_handoffs(root, view.basics.handoffs_root, PENDING):
         handoff = read_handoff(root, file)
         if handoff is None or handoff.project != view.head.entry.project:
             continue
@@ -189,7 +195,7 @@ def _mask(text: str, view: View) -> str:
     """A commit's subject or a file has not been through the gate, and this goes to a model's provider."""
     from scp.gate.rules.secrets import without_credentials
 
-    return without_credentials(text[: 10 * _LONGEST_DETAIL], view.config.policy)
+    return without_credentials(text[: 10 * _LONGEST_DETAIL], view.basics)
 
 
 def _name(text: str) -> str:

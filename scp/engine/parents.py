@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config
+from scp.config.load import Config
 from scp.config.policy import IN_DATABASE
 from scp.errors import DamagedError, NoProjectError, ScpError, StoreError
+from scp.file_names import SETTINGS_FILE
 from scp.model.stored import StoredState
 from scp.store.files import FileStore
 from scp.store.locations import InDatabase

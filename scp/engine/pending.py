@@ -11,8 +11,8 @@ from scp.engine.verdict import Verdict
 from scp.engine.workspace import Workspace
 from scp.errors import UsageError
 from scp.file_names import PENDING_FOLDER
-from scp.model.entry import Pending
 from scp.model.finding import Finding
+from scp.model.proposed import Pending
 from scp.model.result import Result
 from scp.model.stored import EntryFields
 from scp.store.protocol import Head, Store

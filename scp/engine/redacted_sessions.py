@@ -39,7 +39,7 @@ def leave_traces(workspace: Workspace, project: str, texts: Iterable[str]) -> No
     ]:
         for session in [*sessions.open(), *sessions.ended(_MOST_ENDED)]:
             if not traces.issubset(session.redacted):
-                sessions.update(session.model_copy(update={"redacted": sorted({*session.redacted, *traces})}))
+                sessions.update(session._replace(redacted=sorted({*session.redacted, *traces})))
 
 
 def find_repeated(reply: Reply, project: str, sessions: Iterable[SessionRecord | None]) -> set[str]:

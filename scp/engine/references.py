@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 
 from scp.codes import Code
-from scp.engine.branches.lineage import steps_of
 from scp.engine.view import View
 from scp.errors import UsageError
 from scp.model.entry import Entry
 from scp.model.references import REFERENCE, references_for, references_in
+from scp.model.sections import DECISIONS
 from scp.store.protocol import Store
 
 
@@ -15,6 +15,12 @@ def references_of_entry(entry: Entry) -> dict[str, str]:
     """The references of the decisions that an entry brings, by their IDs."""
     if entry.state is not None:
         return references_for(entry.id, [decision["id"] for decision in entry.state["decisions"]])
+    if not entry.merged and len(entry.parents) < 2:
+        changes = entry.stored_draft.get("changes", [])
+        added = [one["key"] for one in changes if one["section"] == DECISIONS and one["kind"] == "added"]
+        return references_for(entry.id, added)
+    from scp.engine.branches.lineage import steps_of
+
     found: dict[str, str] = {}
     for step in steps_of(entry):
         found |= references_in(step.id, step.draft.changes)

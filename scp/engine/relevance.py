@@ -1,11 +1,12 @@
 """What bears on a piece of work: for `scp context`, and for the prompt of a session."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.codes import Code
 from scp.context.cache import ARTIFACT, DECISION, STALE, Cache, Passage
@@ -23,10 +24,10 @@ from scp.errors import ScpError, UsageError
 from scp.file_names import WRITE_MARK
 from scp.model import sections as s
 from scp.model.agenda import ready_actions
-from scp.model.finding import Finding, from_error
 from scp.model.gist import Gist
 from scp.model.ids import MENTION
 from scp.model.shown import ShownContext, ShownItem
+from scp.model.warnings import warning, warning_from
 from scp.render.budget import Pack, weight
 from scp.render.posing import quote_if_posing
 from scp.repo.stale_items import Since, find_scoped, since_of
@@ -34,6 +35,9 @@ from scp.store.locations import Location
 from scp.store.protocol import Store
 from scp.text.display import clip, count, one_line, visible
 from scp.text.globs import covers, is_pattern
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 _DECISIONS, _SECTIONS, _OTHER_ITEMS = 5, 3, 4
 _MOST_IN_HAND = 20
@@ -50,22 +54,21 @@ class Context(NamedTuple):
     findings: list[Finding]
 
 
-@dataclass(frozen=True)
-class Relevant:
+class Relevant(NamedTuple):
     """What a session is shown because of its work."""
 
-    quoted: dict[Passage, str] = field(default_factory=dict)
+    quoted: dict[Passage, str] = {}
     """The decisions and the sections of artifacts, best first, each with its excerpt."""
-    preferred: list[str] = field(default_factory=list)
+    preferred: list[str] = []
     """The keys of the items that the pack should keep first."""
-    files: list[str] = field(default_factory=list)
+    files: list[str] = []
     """The files in hand, relative to the root."""
-    findings: list[Finding] = field(default_factory=list)
-    gists: dict[str, Gist] = field(default_factory=dict)
+    findings: list[Finding] = []
+    gists: dict[str, Gist] = {}
     """Of every imported decision, whatever the work is."""
-    citations: dict[str, float] = field(default_factory=dict)
+    citations: dict[str, float] = {}
     """How much recent commits or other records cite each decision, from 0 to 1."""
-    stale: dict[str, str] = field(default_factory=dict)
+    stale: dict[str, str] = {}
     """Why each item may be stale, whatever the work is."""
 
     @property
@@ -81,16 +84,16 @@ def source_of(store: Store, view: View, watch: dict[str, object] | None = None) 
 
     deferred: dict[str, Since] = {}
     for step in view.deferred:
-        deferred |= since_of(step.draft, step.about["time"])
+        deferred |= since_of(step.draft.stored(), step.about["time"])
     return Source(
-        store, view.head, view.with_inherited, view.config, view.records, find_references, watch, deferred
+        store, view.head, view.with_inherited, view.basics, view.records, find_references, watch, deferred
     )
 
 
 def read_project(workspace: Workspace) -> tuple[View, Source]:
     """Marks are taken first, so that a write in between leaves the index looking old, and never looking current."""
     watch = _start_watch(workspace)
-    view = current_view(workspace)
+    view = current_view(workspace, only_tells=True)
     if watch and view.watched:
         watch["parents"] = [list(parent) for parent in view.watched]
         watch["is_remote"] = watch["is_remote"] or any(parent.is_remote for parent in view.watched)
@@ -181,7 +184,7 @@ def _work_of(source: Source, task: str | None, files: Sequence[Location], findin
     for file in files:
         if project_path(root, file) is None:
             message = f"{clip(os.fspath(file), 200)} is not a file inside the project, so it is left out."
-            findings.append(Finding(code=Code.USAGE, severity="warning", message=message))
+            findings.append(warning(Code.USAGE, message))
     request = (task or "").strip()
     actions: list[s.Fields] = []
     if not (request or files):
@@ -215,11 +218,11 @@ def _rank(
     cache: Cache, source: Source, work: Work, semantic: bool, findings: list[Finding]
 ) -> Iterator[Ranked]:
     meaning = None
-    if work.request and (semantic or source.config.settings.search.semantic):
+    if work.request and (semantic or source.basics.semantic):
         try:
             meaning = score_by_meaning(cache, work.request)
         except ScpError as error:
-            findings.append(from_error(error).as_warning())
+            findings.append(warning_from(error))
     return rank_for(cache, work, meaning)
 
 

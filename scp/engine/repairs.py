@@ -4,7 +4,6 @@ from scp.codes import Code
 from scp.engine.sessions import sessions_of
 from scp.engine.workspace import Workspace
 from scp.model.result import Result
-from scp.render.prompt import repair_prompt
 from scp.reply.parse import Reply
 
 
@@ -13,6 +12,7 @@ def answer_in_its_form(workspace: Workspace, result: Result, reply: Reply, sessi
     if not (reply.is_markdown or _owes_a_closeout(workspace, reply, session)):
         return result
     from scp.render.closeout_findings import in_markdown
+    from scp.render.prompt import repair_prompt
 
     findings = [in_markdown(finding) for finding in result.findings]
     prompt = repair_prompt(findings, result.version, "markdown") if result.repair_prompt else None

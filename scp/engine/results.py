@@ -4,15 +4,16 @@ from scp.codes import Code
 from scp.config.policy import Policy
 from scp.engine.submission import Submission
 from scp.engine.verdict import Verdict
-from scp.model.entry import Approval
 from scp.model.finding import Finding
+from scp.model.proposed import Approval
 from scp.model.references import references_in
 from scp.model.result import Result
 from scp.model.shown import Outcome
-from scp.render.prompt import repair_prompt
 
 
 def rejection(findings: list[Finding], version: int) -> Result:
+    from scp.render.prompt import repair_prompt
+
     prompt = repair_prompt(findings, version)
     return Result(status="rejected", version=version, findings=findings, repair_prompt=prompt)
 

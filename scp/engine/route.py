@@ -1,9 +1,14 @@
 """How a proposal arrives."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from scp.model.entry import Approval
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 from scp.model.stored import Usage
+
+if TYPE_CHECKING:
+    from scp.model.proposed import Approval
 
 ADD = "add"
 """The `via` of `scp add`, whose words are a person's own."""

@@ -1,16 +1,21 @@
 """What a project starts from."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scp.codes import Code
 from scp.errors import InputError
 from scp.model.canonical import JsonObject
-from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.store.state_file import parse_state
 from scp.text.display import clip
 from scp.text.encoding import decode
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,5 @@ def read_seed(data: bytes, name: str) -> Seed:
     warnings = []
     for line in pack.unplaced[:20]:
         message = f"This line is in no list of the pack, and was not recorded: {clip(line.text, 80)}"
-        warnings.append(
-            Finding(code=Code.IGNORED_TEXT, severity="warning", file=name, line=line.number, message=message)
-        )
+        warnings.append(warning(Code.IGNORED_TEXT, message, file=name, line=line.number))
     return Seed(state_from_pack(pack), pack.records, warnings)

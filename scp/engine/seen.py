@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from scp.engine.branches.lineage import Step, find_merged_version, origins, steps_of
-from scp.engine.scopes import find_required
 from scp.engine.sessions import SessionRecord
 from scp.engine.view import View
 from scp.engine.workspace import Workspace
@@ -15,13 +14,11 @@ from scp.gate.unseen import Shown
 from scp.model import sections as s
 from scp.model.change import Change
 from scp.model.draft import Draft
-from scp.model.entry import Origin
 from scp.model.ids import retire
+from scp.model.proposed import Origin
 from scp.model.replay import apply
 from scp.model.stored import Retired, StoredState
-from scp.render.budget import fit_pack, in_every_pack
 from scp.render.layout import INTERFACES_HEADING, heading_of
-from scp.render.merit import Focus
 from scp.render.pack import candidates, page_selection
 from scp.store import history
 from scp.store.pages import pack_text
@@ -74,6 +71,10 @@ def current_base(view: View) -> Base:
 
 def with_default_pack(workspace: Workspace, view: View, base: Base) -> Base:
     """For an author who had some pack of the base, which is taken to be the default one."""
+    from scp.engine.scopes import find_required
+    from scp.render.budget import fit_pack, in_every_pack
+    from scp.render.merit import Focus
+
     state = view.inherited.add_to(base.state)
     focus = Focus(required=find_required(workspace.root, state))
     shown = fit_pack(state, view.config.policy.budget, focus).shown
@@ -103,6 +104,8 @@ def version_bases(workspace: Workspace, view: View, version: int, left_out: froz
 
 def without_trust(base: Base) -> Base:
     """For a base whose pack may have been another: an item that a closeout lacks may never have been in it."""
+    from scp.render.budget import in_every_pack
+
     return replace(base, shown=in_every_pack(base.state))
 
 
@@ -132,6 +135,8 @@ def page_base(workspace: Workspace, view: View, versions: Sequence[int], checksu
 
 def unknown_base(workspace: Workspace, view: View, name: str, version: int | None) -> Base:
     """For a session or version of which nothing is on record. The version that it names is the best stand-in."""
+    from scp.render.budget import in_every_pack
+
     head = None if version is None else _head_at(workspace, view, version)
     base = _recorded_base(view, head) if head else current_base(view)
     return replace(base, label=name, shown=in_every_pack(base.state), is_lost=True)

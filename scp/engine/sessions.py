@@ -1,21 +1,26 @@
 """What is remembered of a session: the version that it started from, and what it was shown."""
 
+from __future__ import annotations
+
+import json
 import os
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.disk import local_folder, replace_file
 from scp.engine.workspace import Workspace
-from scp.model.base import AnyObject, Frozen
 from scp.model.canonical import digest
-from scp.model.change import Change
-from scp.model.entry import Origin
 from scp.model.stored import Purpose
 from scp.repo.git import git, prefix
 from scp.store.protocol import SharedSessions, Store, shared_sessions
+
+if TYPE_CHECKING:
+    from scp.model.change import Change
+    from scp.model.proposed import Origin
 
 SESSION_ID = re.compile(r"s-[0-9a-f]{8}")
 NO_SESSION = "(none given)"
@@ -26,7 +31,7 @@ _KEPT_FOR = 30 * _DAY
 _MOST_OPEN = 64
 
 
-class SessionRecord(Frozen):
+class SessionRecord(NamedTuple):
     id: str
     base: str
     """The hash of the entry that it started from."""
@@ -41,7 +46,7 @@ class SessionRecord(Frozen):
     overlay: list[Change] = []
     """What it was shown beyond that version: deferred proposals and a hand edit."""
     borrowed: dict[str, Origin] = {}
-    purpose: AnyObject[Purpose] = {}
+    purpose: Purpose = {}
     digests: list[str] = []
     """Of each item that it was shown or wrote, so that the item is recognised even if the version is gone."""
     new_ids: dict[str, str] = {}
@@ -63,18 +68,18 @@ class SessionRecord(Frozen):
         kind, colon, _ = self.purpose.get("source", "").partition(":")
         return not kind or ("quoted" in texts and any(text.startswith(kind + colon) for text in texts))
 
-    def having_closed(self) -> "SessionRecord":
-        return self.model_copy(update={"closes": self.closes + 1})
+    def having_closed(self) -> SessionRecord:
+        return self._replace(closes=self.closes + 1)
 
-    def having_written(self, changes: Iterable[Change]) -> "SessionRecord":
+    def having_written(self, changes: Iterable[Change]) -> SessionRecord:
         written = [item_digest(change.after) for change in changes if change.after is not None]
-        return self.model_copy(update={"digests": [*self.digests, *written]})
+        return self._replace(digests=[*self.digests, *written])
 
-    def having_added(self, changes: Iterable[Change], renamed: Mapping[str, str]) -> "SessionRecord":
+    def having_added(self, changes: Iterable[Change], renamed: Mapping[str, str]) -> SessionRecord:
         chosen = {given: name for name, given in renamed.items()}
         added = [change.key for change in changes if change.kind == "added" and change.id]
         new_ids = {chosen.get(name, name): name for name in added}
-        return self.model_copy(update={"new_ids": self.new_ids | new_ids})
+        return self._replace(new_ids=self.new_ids | new_ids)
 
     def as_text(self) -> str:
         """An older release refuses unknown keys, and passes over unknown lists in `shown`."""
@@ -84,9 +89,19 @@ class SessionRecord(Frozen):
             shown["author"] = [self.author]
         if self.redacted:
             shown["redacted"] = self.redacted
-        return self.model_copy(update={"shown": shown}).model_dump_json(
-            exclude={"author", "digests", "new_ids", "closes", "redacted"}
-        )
+        stored = {
+            "id": self.id,
+            "base": self.base,
+            "version": self.version,
+            "started_ns": self.started_ns,
+            "agent": self.agent,
+            "task": self.task,
+            "shown": shown,
+            "overlay": [change.model_dump(mode="json") for change in self.overlay],
+            "borrowed": {name: origin.model_dump() for name, origin in self.borrowed.items()},
+            "purpose": self.purpose,
+        }
+        return json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
 
 
 def item_digest(item: object) -> str:
@@ -223,8 +238,10 @@ def _read(path: Path) -> SessionRecord | None:
 
 
 def _parse(text: str | bytes) -> SessionRecord | None:
+    from scp.model.session_file import SessionFile
+
     try:
-        session = SessionRecord.model_validate_json(text)
+        session = SessionFile.model_validate_json(text)
         shown = dict(session.shown)
         author = "".join(shown.pop("author", "")) or None
         digests = shown.pop("digests", [])
@@ -234,4 +251,4 @@ def _parse(text: str | bytes) -> SessionRecord | None:
     except ValueError:
         return None
     own = {"author": author, "digests": digests, "new_ids": new_ids, "closes": closes, "redacted": redacted}
-    return session.model_copy(update={"shown": shown, **own})
+    return SessionRecord(**{**dict(session), "shown": shown, **own})

@@ -10,8 +10,9 @@ from scp.engine.pending import as_proposal_id
 from scp.engine.workspace import Workspace
 from scp.errors import UsageError
 from scp.model.change import Change
-from scp.model.entry import Entry, Pending
+from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.model.proposed import Pending
 from scp.model.result import Result
 from scp.repo.signatures import approvable, is_protected, sign, signature_file, signer, statement
 from scp.store.protocol import Head, Store
@@ -40,7 +41,7 @@ def find_applied(store: Store, head: Head, proposal_id: str) -> Entry | None:
     for entry in store.walk(head.entry.hash, mentioning=name):
         for proposal in approvable(entry):
             if proposal.id == name and any(map(is_protected, proposal.changes)):
-                return entry.model_copy(update={"id": name, "changes": proposal.changes})
+                return entry.copy_with(id=name, changes=proposal.changes)
     return None
 
 

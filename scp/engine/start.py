@@ -1,9 +1,11 @@
 """Starting a session: assembling its prompt, and noting what it was shown."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from scp import events
 from scp.codes import Code
@@ -16,17 +18,20 @@ from scp.engine.view import View
 from scp.engine.workspace import Workspace, new_id
 from scp.errors import DamagedError, StoreError, UsageError
 from scp.model import sections as s
-from scp.model.finding import Finding, from_error
 from scp.model.stored import Item, Purpose, StoredState
+from scp.model.warnings import Reminder, as_findings, warning, warning_from
 from scp.render.budget import Pack, fit_pack, weight
 from scp.render.merit import Focus
-from scp.render.oversize import over_budget
+from scp.render.oversize import advise_on_size
 from scp.render.prompt import Prompt, bootstrap_prompt, markdown_prompt, news_block, pending_block
 from scp.render.tokens import estimate_tokens
 from scp.repo.instruction_files import find_changed_instructions
 from scp.repo.staleness import stale_state
 from scp.store.locations import Location
 from scp.text.display import clip
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 
 class Briefing(NamedTuple):
@@ -38,9 +43,13 @@ class Briefing(NamedTuple):
     """What follows the pack: retrieved text, the news and pending proposals."""
     decisions: list[str]
     """The IDs retrieved for the task, best first."""
-    findings: list[Finding]
+    warnings: list[Finding | Reminder]
     news: list[str]
     """What has happened since the last closeout. One of the blocks holds these lines."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return as_findings(self.warnings)
 
 
 class ShownTokens(TypedDict):
@@ -62,9 +71,13 @@ class Started(NamedTuple):
     record: SessionRecord
     briefing: Briefing
     prompt: Prompt
-    findings: list[Finding]
+    warnings: list[Finding | Reminder]
     needs_pack: bool = True
     """False if the agent knows all of it from its last session."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return as_findings(self.warnings)
 
     @property
     def session(self) -> str:
@@ -98,29 +111,30 @@ def brief(
     if budget is not None and budget < 1:
         raise UsageError("The budget must be a positive number of tokens.")
     view, source = read_project(workspace)
-    budget = budget or view.config.policy.budget
-    findings = [*view.findings, *stale_state(workspace.root, view.head, view.config)]
+    budget = budget or view.basics.budget
+    warnings: list[Finding | Reminder] = list(view.findings)
+    warnings += stale_state(workspace.root, view.head, view.basics.stale_commits)
     instructions = []
     if workspace.root:
         instructions = find_changed_instructions(partial(read_file, workspace.root), view.state)
-    findings += instructions
+    warnings += instructions
     try:
         proposals = workspace.store.pending(view.head)
     except DamagedError as error:
         proposals = []
-        findings.append(from_error(error).as_warning())
+        warnings.append(warning_from(error))
     relevant = relevant_to(source, task, files, at_once=at_once, semantic=semantic)
     required = find_required(workspace.root, view.with_inherited, relevant.files)
     pack = fit_pack(
         view.with_inherited, budget, Focus(relevant.preferred, required, relevant.gists, relevant.citations)
     )
-    findings += _warn_of_size(view.state, pack, budget, required)
+    warnings += _warn_of_size(view.state, pack, budget, required)
     pending = pending_block([proposal for proposal in proposals if not proposal.deferred])
     stale = stale_block(relevant, pack)
-    retrieved = relevant_block(relevant, pack, view.config.settings.search.budget - weight(pending + stale))
+    retrieved = relevant_block(relevant, pack, view.basics.search_budget - weight(pending + stale))
     news = gather_news(workspace, view, proposals, instructions, reader) if reader else []
     blocks = [retrieved, stale, news_block(news), pending]
-    return Briefing(view, pack, blocks, relevant.decisions, [*findings, *relevant.findings], news)
+    return Briefing(view, pack, blocks, relevant.decisions, [*warnings, *relevant.findings], news)
 
 
 def open_session(
@@ -148,13 +162,13 @@ def open_session(
         purpose=purpose or {},
         digests=[item_digest(item) for item in _items_in(briefing)],
     )
-    findings = list(briefing.findings)
+    warnings = list(briefing.warnings)
     try:
         sessions_of(workspace.store).save(session)
     except (OSError, StoreError) as error:
         message = f"The session cannot be noted: {error}"
         fix = "Make the project writable before you close the session."
-        findings.append(Finding(code=Code.SESSION_NOT_SAVED, severity="warning", message=message, fix=fix))
+        warnings.append(warning(Code.SESSION_NOT_SAVED, message, fix))
     blocks = [*briefing.blocks, *blocks]
     if session.purpose.get("format") == "markdown":
         prompt = markdown_prompt(view.state, briefing.pack, blocks, view.free_ids(), session.id, task)
@@ -163,10 +177,10 @@ def open_session(
             view.state, briefing.pack, blocks, view.free_ids(), session.id, task, instructions
         )
     events.emit("session.started", project=workspace.name, session=session.id, version=session.version)
-    return Started(session, briefing, prompt, findings)
+    return Started(session, briefing, prompt, warnings)
 
 
-def _warn_of_size(state: StoredState, pack: Pack, budget: int, required: list[str]) -> Iterator[Finding]:
+def _warn_of_size(state: StoredState, pack: Pack, budget: int, required: list[str]) -> Iterator[Reminder]:
     size = estimate_tokens(pack.text)
     if size <= budget:
         return
@@ -179,7 +193,7 @@ def _warn_of_size(state: StoredState, pack: Pack, budget: int, required: list[st
         message += (
             f" Those with paths are in it because they govern a file in hand, or match no file: {names}."
         )
-    yield over_budget(state, message).as_warning()
+    yield Reminder(Code.OVER_BUDGET, message, advise_on_size(state))
 
 
 def _items_in(briefing: Briefing) -> Iterator[Item]:

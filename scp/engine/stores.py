@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from scp import events
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config
+from scp.config.load import Config
 from scp.config.policy import IN_DATABASE, Policy
 from scp.disk import explain_failure, read_file
 from scp.engine.workspace import Workspace
 from scp.errors import NoProjectError, ScpError, UsageError
-from scp.file_names import JOURNAL_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE
 from scp.model.finding import Finding
 from scp.store.documents import render_all
 from scp.store.files import FileStore

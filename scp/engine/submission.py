@@ -10,8 +10,8 @@ from scp.gate.review import Facts
 from scp.gate.settle import Side
 from scp.model.canonical import JsonObject
 from scp.model.draft import Draft
-from scp.model.entry import Approval, Origin, Pending
 from scp.model.finding import Finding
+from scp.model.proposed import Approval, Origin, Pending
 from scp.model.quotes import CheckedQuote
 from scp.model.stored import Purpose, StoredState
 

@@ -21,9 +21,10 @@ from scp.model import sections as s
 from scp.model.canonical import strings
 from scp.model.decision import Record
 from scp.model.draft import Draft
-from scp.model.entry import Entry, Origin
+from scp.model.entry import Entry
 from scp.model.finding import Finding, has_errors
 from scp.model.ids import is_retired
+from scp.model.proposed import Origin
 from scp.model.replay import apply
 from scp.model.stored import NumberedItem
 from scp.store.history import Past

@@ -1,33 +1,39 @@
 """The state that a reader is served: the recorded one, then a branch's deferred proposals, then a hand edit."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from scp.codes import Code
-from scp.config.load import Config
+from scp.config.basics import Basics, basics_of
 from scp.engine.workspace import Workspace
 from scp.errors import DamagedError
 from scp.file_names import STATE_FILE
-from scp.model.change import Change
-from scp.model.decision import Record
-from scp.model.entry import Origin
-from scp.model.finding import Finding
 from scp.model.ids import IdPool
 from scp.model.inherited import NOTHING_INHERITED, Inherited
 from scp.model.replay import apply
 from scp.model.stored import StoredState
+from scp.model.warnings import warning
 from scp.store.protocol import Head
 
 if TYPE_CHECKING:
+    from scp.config.load import Config
     from scp.context.marks import Watched
     from scp.engine.branches.lineage import Step
+    from scp.model.change import Change
+    from scp.model.decision import Record
+    from scp.model.finding import Finding
+    from scp.model.proposed import Origin
 
 
 @dataclass(frozen=True)
 class View:
     head: Head
-    config: Config
+    basics: Basics
+    read_config: Callable[[], Config]
     state: StoredState
     overlay: list[Change]
     """What `state` holds beyond the recorded version."""
@@ -36,13 +42,17 @@ class View:
     """The IDs in `state` that deferred proposals brought."""
     records: dict[str, Record] = field(default_factory=dict)
     """The full records of the deferred decisions, which the journal does not have yet."""
-    deferred: list["Step"] = field(default_factory=list)
+    deferred: list[Step] = field(default_factory=list)
     """The deferred proposals that `state` holds."""
     blocker: DamagedError | None = None
     """What a write would raise, because of a hand edit that the gate does not pass."""
     inherited: Inherited = NOTHING_INHERITED
-    watched: list["Watched"] = field(default_factory=list)
+    watched: list[Watched] = field(default_factory=list)
     """The projects that `inherited` was read from."""
+
+    @cached_property
+    def config(self) -> Config:
+        return self.read_config()
 
     @cached_property
     def with_inherited(self) -> StoredState:
@@ -58,10 +68,10 @@ class View:
         return IdPool(self.state, self.head.entry.retired)
 
 
-def current_view(workspace: Workspace) -> View:
-    """It only looks: no named command is run."""
-    view = _own_view(workspace)
-    if not view.config.inherit:
+def current_view(workspace: Workspace, *, only_tells: bool = False) -> View:
+    """It only looks: no named command is run. With `only_tells`, no write follows, so noted settings will do."""
+    view = _own_view(workspace, only_tells)
+    if not view.basics.inherit:
         return view
     from scp.engine.inheritance import read_inherited
 
@@ -71,11 +81,18 @@ def current_view(workspace: Workspace) -> View:
     return replace(view, inherited=inherited, watched=watched)
 
 
-def _own_view(workspace: Workspace) -> View:
-    config = workspace.store.config()
-    head = workspace.store.load()
-    view = View(head, config, head.state, [], list(head.notices))
-    if head.edit is None and config.settings.branches != "defer":
+def recorded_view(workspace: Workspace, only_tells: bool = False) -> View:
+    """The newest version alone, without deferred proposals or a hand edit."""
+    store = workspace.store
+    read_config = cache(store.config)
+    basics = store.basics() if only_tells else basics_of(read_config())
+    head = store.load()
+    return View(head, basics, read_config, head.state, [], list(head.notices))
+
+
+def _own_view(workspace: Workspace, only_tells: bool = False) -> View:
+    view = recorded_view(workspace, only_tells)
+    if view.head.edit is None and view.basics.branches != "defer":
         return view
     return _with_unrecorded_work(workspace, view)
 
@@ -122,4 +139,4 @@ def _with_unrecorded_work(workspace: Workspace, view: View) -> View:
 
 
 def _notice(message: str, fix: str | None = None) -> Finding:
-    return Finding(code=Code.HAND_EDIT, severity="warning", message=message, fix=fix, file=STATE_FILE)
+    return warning(Code.HAND_EDIT, message, fix, file=STATE_FILE)

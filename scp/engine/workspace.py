@@ -1,5 +1,7 @@
 """A store, with who is using it and what time it is."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,12 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scp.config.load import Config
 from scp.repo import git
 from scp.store.files import FileStore
 from scp.store.protocol import Store
 
 if TYPE_CHECKING:
+    from scp.config.load import Config
     from scp.model.event import Event
 
 
@@ -25,7 +27,7 @@ class Workspace:
     keeps_replies: bool = True
     acting: str | None = None
     """The user whom a program acts for. None for the person at this machine."""
-    on_event: "Callable[[Event], None] | None" = None
+    on_event: Callable[[Event], None] | None = None
     """It may be called under the project's lock, so it should only take a note."""
     _own_name: list[str] = field(default_factory=list, repr=False)
     """Git is asked once, for a workspace and all copies of it."""

@@ -137,7 +137,7 @@ def _fit_change(change: Change, index: HeadIndex, keep: Side | None) -> Change |
         before = current
     is_approved_whole = section == s.INVARIANTS or (section == s.LESSONS and s.is_correction(current))
     merged = _merge(before, after, current, keep, by_field=not is_approved_whole)
-    if section in s.ITEM_MODELS:
+    if section in s.ITEM_SHAPES:
         merged = _drop_stray_quote(merged, [after, current])
     if current is ABSENT and merged is ABSENT:
         return None

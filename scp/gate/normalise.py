@@ -23,6 +23,7 @@ from scp.model.canonical import JsonObject, same
 from scp.model.finding import Finding, schema_findings
 from scp.model.ids import IdPool
 from scp.model.keys import advise_on_path
+from scp.model.state import ITEM_MODELS
 from scp.model.stored import StoredState
 from scp.reply.item_text import fields_from_text, notes_as_text
 from scp.text.display import clip
@@ -269,9 +270,9 @@ class _Normaliser:
                     f"{path}/verified", "is set by the engine", "Give evidence, and the engine checks it."
                 )
         try:
-            stored: JsonObject = dict(s.ITEM_MODELS[section].model_validate(item).stored())
+            stored: JsonObject = dict(ITEM_MODELS[section].model_validate(item).stored())
         except ValidationError as error:
-            self.findings += schema_findings(error, s.ITEM_MODELS[section], path)
+            self.findings += schema_findings(error, ITEM_MODELS[section], path)
             return recorded if origin == section else None
         if s.text_of(stored) != s.text_of(recorded) and stored.get("quoted") == recorded.get("quoted"):
             stored.pop("quoted", None)

@@ -28,6 +28,7 @@ from scp.model.finding import Finding
 from scp.model.ids import ID
 from scp.model.keys import advise_on_path, keys_at
 from scp.model.proposal import Operation
+from scp.model.state import ITEM_MODELS
 from scp.reply.item_text import fields_from_text
 from scp.text.display import clip
 
@@ -38,7 +39,7 @@ _HOW_TO_POINT = "Name an item by its ID, as in /next_actions/A9/text, and append
 def _find_list_fields() -> set[str]:
     """The fields of items that hold a list which a patch may start, such as `evidence`."""
     names = set()
-    for model in set(s.ITEM_MODELS.values()):
+    for model in set(ITEM_MODELS.values()):
         names |= {name for name, field in model.model_fields.items() if field.default == []}
     return names - {"supersedes", "verified"}
 
@@ -124,7 +125,7 @@ class _Patcher:
         if has_left and section in s.ACTIONS:
             section, _ = _find_action(self.document, name) or (section, None)
         op = operation.op
-        if op == "replace" and field in keys_at(s.ITEM_MODELS[section], []):
+        if op == "replace" and field in keys_at(ITEM_MODELS[section], []):
             op = "add"
         return operation.model_copy(update={"op": op, "path": f"{section}/{name}/{field}"})
 

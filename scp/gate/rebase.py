@@ -9,7 +9,7 @@ The result is gated like any draft.
 """
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scp.gate.diff import diff
 from scp.gate.fit import HeadIndex, as_addition, conflict_finding, fit_changes
@@ -25,13 +25,12 @@ from scp.model.replay import apply
 from scp.model.stored import NumberedItem, Retired, StoredState
 
 
-@dataclass(frozen=True)
-class Rebased:
+class Rebased(NamedTuple):
     draft: Draft
     """Without the changes that conflict or that the head already has."""
     renamed: dict[str, str]
     conflicts: list[Finding]
-    rewrites: list[Finding] = field(default_factory=list)
+    rewrites: list[Finding] = []
     """A notice for each piece of prose that was renumbered."""
 
 

@@ -1,14 +1,8 @@
-"""Short ways to write a finding, for handoffs and imports."""
+"""A short way to write a finding about a Resume Pack."""
 
 from scp.codes import Code
 from scp.model.finding import Finding
 from scp.model.shown import Severity
-
-
-def warning(
-    code: Code, message: str, fix: str | None = None, *, file: str | None = None, line: int | None = None
-) -> Finding:
-    return Finding(code=code, severity="warning", message=message, fix=fix, file=file, line=line)
 
 
 def problem(

@@ -7,9 +7,9 @@ from scp.config.policy import Policy
 from scp.engine.workspace import Workspace
 from scp.errors import ScpError, UsageError
 from scp.gate.rules.secrets import credentials
-from scp.handoffs.findings import warning
 from scp.model.canonical import strings
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 
 
 class RefusedError(ScpError):

@@ -14,7 +14,6 @@ from scp.engine.view import View, current_view
 from scp.engine.workspace import Workspace
 from scp.gate.judge import apply_policy
 from scp.gate.rules.secrets import redact_finding, without_credentials
-from scp.handoffs.findings import warning
 from scp.importers.adr.record import Adr
 from scp.importers.adr.updates import Merged, merge
 from scp.importers.credentials import find_credentials, redact_reading
@@ -31,6 +30,7 @@ from scp.model.decision import OUTSIDE, Record
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.model.stored import DecisionStatus, StoredDecision, StoredState
+from scp.model.warnings import warning
 from scp.repo.tree import WorkingTree
 from scp.store import history
 

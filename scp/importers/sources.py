@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from scp.codes import Code
 from scp.errors import InputError
-from scp.handoffs.findings import warning
 from scp.importers.adr.logs import read_records
 from scp.importers.adr.rewording import says_the_same
 from scp.model.decision import OUTSIDE, Record
 from scp.model.finding import Finding
 from scp.model.sections import in_force
+from scp.model.warnings import warning
 from scp.repo.tree import Tree
 from scp.store import history
 from scp.store.protocol import Head

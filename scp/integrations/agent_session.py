@@ -31,8 +31,8 @@ def pack_text(started: "api.Started") -> str:
         later.sort(key=lambda number: number != heading_of(s.LESSONS))
     rest = "".join(briefing.pack.headings[number] for number in later)
     parts = [f"{binding_text(briefing)}{rest}{last_line(briefing.view.state)}", *briefing.blocks]
-    if started.findings:
-        parts.append(f"WARNINGS\n{clip(findings_text(started.findings), 1000)}")
+    if started.warnings:
+        parts.append(f"WARNINGS\n{clip(findings_text(started.warnings), 1000)}")
     return visible("\n\n".join(part.strip() for part in parts if part))
 
 

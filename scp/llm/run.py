@@ -18,8 +18,8 @@ from scp.llm.prompt_cache import is_warm, note_cached
 from scp.llm.repair import Conversation
 from scp.llm.request import OnText
 from scp.llm.routing import Hints, choose_model, override_settings
-from scp.model.entry import Approval
 from scp.model.finding import Finding, from_error
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.model.sections import DECISIONS
 from scp.render.tokens import estimate_tokens

@@ -10,7 +10,7 @@ from scp.model.sections import (
     DECISIONS,
     EXTENSIONS,
     ID_PREFIX,
-    ITEM_MODELS,
+    ITEM_SHAPES,
     LESSONS,
     OBJECTIVE,
     PROTECTED,
@@ -87,7 +87,7 @@ class Change(Frozen):
     @property
     def brings_a_quote(self) -> bool:
         """Whether the item's quote is new, or has to show for the first time that a person said it."""
-        if self.section not in ITEM_MODELS or "quoted" not in (self.after or {}):
+        if self.section not in ITEM_SHAPES or "quoted" not in (self.after or {}):
             return False
         before = self.before or {}
         is_as_it_was = self.after["quoted"] == before.get("quoted") and text_of(self.after) == text_of(before)

@@ -1,112 +1,113 @@
-"""What is stored besides the state: journal entries and pending proposals."""
+"""An entry of the journal. Reading one that was checked before needs no pydantic, which a start cannot afford."""
+
+from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, cast
-
-from pydantic import Field, PrivateAttr, StringConstraints, ValidationError
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
 from scp.codes import Code
 from scp.errors import DamagedError
 from scp.limits import FORMAT
-from scp.model.base import AnyObject, Format, Frozen, Hash
 from scp.model.canonical import JsonObject, digest, loads
-from scp.model.change import Change
-from scp.model.confirmation import Confirmation
-from scp.model.decision import Record
-from scp.model.draft import Draft
-from scp.model.finding import problems
-from scp.model.proposal import InvariantRequest
-from scp.model.redactor import Redactor
-from scp.model.stored import (
-    MergedPart,
-    Retired,
-    StoredApproval,
-    StoredDraft,
-    StoredEntry,
-    StoredRedaction,
-    StoredRefusal,
-    StoredState,
-    Usage,
-)
+from scp.model.stored import MergedPart, Retired, StoredDraft, StoredEntry, StoredState, Usage
 from scp.text.invisible import escape_invisible
 
-ProposalId = Annotated[str, StringConstraints(pattern=r"^p-[0-9a-f]{12}$")]
-Time = Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")]
+if TYPE_CHECKING:
+    from scp.model.change import Change
+    from scp.model.confirmation import Confirmation
+    from scp.model.decision import Record
+    from scp.model.draft import Draft
+    from scp.model.proposal import InvariantRequest
+    from scp.model.proposed import Approval, EntryModel, Redaction, Refusal
 
 UPGRADE = "upgrade"
 """The `via` of the proposal that moves a project to a newer format."""
 
 
-class Approval(Frozen):
-    """Who approved, and `how`: confirmed at a terminal, by the --yes flag, by a library call, or in a review."""
+class Entry:
+    """One line of the journal, in the shape of `EntryModel`. It is shared: never change it in place."""
 
-    by: str
-    how: Literal["terminal", "flag", "library", "review"]
-    signature: str | None = None
-    review: str | None = None
-    """The review's address. Only format 2 has approvals by review."""
+    def __init__(self, fields: JsonObject, line: str, model: EntryModel | None = None) -> None:
+        self.line = line
+        """The entry as it is stored, which is what its hash covers."""
+        self.digest: str | None = None
+        """For a line that a redaction has altered, the digest of its content. Its hash is the original's."""
+        self.hash: str = fields["hash"]
+        self.parents: list[str] = fields["parents"]
+        self.version = int(fields["version"])
+        self.state_hash: str = fields["state_hash"]
+        self.project: str = fields["project"]
+        self.format = int(fields["format"])
+        self.id: str = fields["id"]
+        self.time: str = fields["time"]
+        self.author: str = fields["author"]
+        self.via: str = fields["via"]
+        self.agent: str | None = fields.get("agent")
+        self.session: str | None = fields.get("session")
+        self.fingerprint: str | None = fields.get("fingerprint")
+        self.proposal: JsonObject | None = fields.get("proposal")
+        self.notes: list[str] = fields.get("notes", [])
+        self.usage: Usage | None = fields.get("usage")
+        self.state: StoredState | None = fields.get("state")
+        self.renamed: dict[str, str] = fields.get("renamed", {})
+        self.merged: list[MergedPart] = fields.get("merged", [])
+        self._fields = fields
+        self._model = model
+        self._is_a_copy = False
 
-    def stored(self) -> StoredApproval:
-        return cast(StoredApproval, super().stored())
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and self.line == other.line
 
+    @property
+    def _validated(self) -> EntryModel:
+        if self._model is None:
+            try:
+                self._model = _validate(self._fields)
+            except ValueError as error:
+                message = f"The journal's entry for v{self.version} is damaged: {error}."
+                raise DamagedError(message, fix="`scp check` reads the whole journal.") from None
+        return self._model
 
-class Refusal(Frozen):
-    by: str
-    reason: str | None = None
-    refused: AnyObject[StoredDraft] = {}
+    @cached_property
+    def retired(self) -> Retired:
+        ranges = self._fields.get("retired", {})
+        return {letter: [(int(low), int(high)) for low, high in ranges[letter]] for letter in ranges}
 
-    def stored(self) -> StoredRefusal:
-        return cast(StoredRefusal, super().stored())
+    @cached_property
+    def changes(self) -> list[Change]:
+        return self._validated.changes
 
+    @cached_property
+    def records(self) -> list[Record]:
+        return self._validated.records
 
-class Redaction(Frozen):
-    """What a redaction altered. It never holds the text."""
+    @cached_property
+    def requests(self) -> list[InvariantRequest]:
+        return self._validated.requests
 
-    reason: str
-    lines: dict[Hash, Hash] = {}
-    """The digest of each altered line's new content, by the line's original hash."""
-    states: dict[Hash, Hash] = {}
-    """The new hash of each of those lines' states, by the old one."""
-    proposals: dict[Hash, Hash] = {}
-    """The new digest of each altered proposal that waits, by the old one."""
-    voids: list[ProposalId] = []
-    """The proposals whose signatures no longer fit their words."""
+    @cached_property
+    def confirmations(self) -> list[Confirmation]:
+        return self._validated.confirmations
 
-    def stored(self) -> StoredRedaction:
-        return cast(StoredRedaction, super().stored())
+    @cached_property
+    def approval(self) -> Approval | None:
+        return self._validated.approval
 
+    @property
+    def refusal(self) -> Refusal | None:
+        return self._validated.refusal if "refusal" in self._fields else None
 
-class Origin(Frozen):
-    """Names an item on every branch, whatever ID it has there: the proposal that brought it, and its ID in that."""
-
-    proposal: str
-    id: str
-    text: str
-
-
-class Proposed(Frozen):
-    """A resolved proposal and where it came from."""
-
-    format: Format
-    id: ProposalId
-    time: Time
-    author: str
-    via: str
-    agent: str | None = None
-    session: str | None = None
-    fingerprint: str | None = None
-    proposal: dict[str, Any] | None = None
-    changes: list[Change] = []
-    records: list[Record] = []
-    requests: list[InvariantRequest] = []
-    confirmations: list[Confirmation] = []
-    notes: list[str] = []
-    usage: AnyObject[Usage] | None = None
-    approval: Approval | None = None
+    @property
+    def redaction(self) -> Redaction | None:
+        return self._validated.redaction if "redaction" in self._fields else None
 
     @property
     def draft(self) -> Draft:
+        from scp.model.draft import Draft
+
         return Draft(
             changes=self.changes,
             records=self.records,
@@ -115,75 +116,20 @@ class Proposed(Frozen):
             notes=self.notes,
         )
 
-
-class Pending(Proposed):
-    """A proposal that waits: for a person's approval or, if `deferred`, to arrive on the trunk.
-
-    It was written on top of the deferred proposals that it `follows`, and has `borrowed` IDs from them.
-    """
-
-    base: Hash
-    base_version: int
-    deferred: bool = False
-    follows: list[ProposalId] = []
-    borrowed: dict[str, Origin] = {}
-    refusal: Refusal | None = None
-    filler: str | None = Field(
-        None,
-        pattern=r"^[0-9a-f.]*$",
-        exclude=True,
-        description="It only keeps git from seeing a rename. Format 2.",
-    )
-
     @property
-    def upgrade(self) -> int | None:
-        """The format that it moves the project to, if it is an upgrade."""
-        return self.format if self.via == UPGRADE and not self.refusal else None
+    def stored_draft(self) -> StoredDraft:
+        """The draft as plain JSON."""
+        return self.draft.stored() if self._is_a_copy else cast(StoredDraft, self._fields)
 
-    def stored(self) -> Mapping[str, object]:
-        return {**super().stored(), **self.draft.stored()}
-
-    @property
-    def digest(self) -> str:
-        return digest(self.stored())
-
-    def redacted(self, redactor: Redactor) -> "Pending":
-        """The same object if it holds none of the texts."""
-        stored = self.stored()
-        redacted = redactor.in_prose(stored)
-        return self if redacted == stored else Pending.model_validate(redacted)
-
-
-class Entry(Proposed):
-    """One line of the journal. The first holds the whole `state`; a refusal keeps the version."""
-
-    hash: Hash
-    parents: list[Hash] = Field(max_length=2)
-    version: int
-    state_hash: Hash
-    project: str
-    state: AnyObject[StoredState] | None = None
-    retired: Retired = {}
-    renamed: dict[str, str] = {}
-    refusal: Refusal | None = None
-    merged: list[AnyObject[MergedPart]] = []
-    redaction: Redaction | None = None
-    _line: str = PrivateAttr("")
-    _digest: str | None = PrivateAttr(None)
-
-    @property
-    def line(self) -> str:
-        """The entry as it is stored, which is what its hash covers."""
-        return self._line
-
-    @property
-    def digest(self) -> str | None:
-        """For a line that a redaction has altered, the digest of its content. Its hash is the original's."""
-        return self._digest
+    def copy_with(self, **parts: object) -> Entry:
+        """A copy with other parts, which its line and its hash do not fit. It is never stored."""
+        other = copy(self)
+        vars(other).update(parts, _is_a_copy=True)
+        return other
 
     def fields(self) -> JsonObject:
         """What the line says, without its hash."""
-        return _unwrap(loads(self._line))
+        return _unwrap(loads(self.line))
 
     @property
     def date(self) -> str:
@@ -199,15 +145,14 @@ class Entry(Proposed):
         return None
 
     @classmethod
-    def seal(cls, fields: StoredEntry) -> "Entry":
+    def seal(cls, fields: StoredEntry) -> Entry:
         """Hash the fields. The line starts with the hash and the parents, so a scan need not parse it."""
         ordered = {"hash": digest(fields), "parents": fields["parents"], **fields}
-        entry = cls.model_validate(ordered)
         line = json.dumps(ordered, ensure_ascii=False, separators=(",", ":"))
-        entry._line = line if entry.format == 1 else escape_invisible(line)
-        return entry
+        model = _validate(ordered)
+        return cls(ordered, line if model.format == 1 else escape_invisible(line), model)
 
-    def altered_to(self, fields: JsonObject) -> "Entry":
+    def altered_to(self, fields: JsonObject) -> Entry:
         """The entry with redacted fields, under its old hash.
 
         They are wrapped in format 2, so that an older release says it is too old, and not that this is damage.
@@ -218,8 +163,11 @@ class Entry(Proposed):
         return Entry.parse(escape_invisible(line))
 
     @classmethod
-    def parse(cls, line: str) -> "Entry":
-        """Read a stored line, raising ValueError if it is malformed or not what its hash says."""
+    def parse(cls, line: str, *, is_surveyed: bool = False) -> Entry:
+        """Read a stored line, raising ValueError if it is malformed or not what its hash says.
+
+        The shape of a line that `is_surveyed` has been validated before, so that waits until a model is needed.
+        """
         fields = loads(line)
         if not isinstance(fields, dict):
             raise ValueError("it is not a JSON object")
@@ -230,17 +178,19 @@ class Entry(Proposed):
             raise ValueError("its content does not match its digest")
         if not is_altered and fields.get("hash") != digest(content):
             raise ValueError("its content does not match its hash")
-        try:
-            entry = cls.model_validate({**content, "hash": fields.get("hash")})
-        except ValidationError as error:
-            place, problem = problems(error)[0]
-            raise ValueError(f"{'/'.join(place)} {problem}") from None
+        content["hash"] = fields.get("hash")
+        entry = cls(content, line, None if is_surveyed else _validate(content))
         if (entry.state is None) != bool(entry.parents):
             raise ValueError("the first entry, and no other, holds a whole state")
-        entry._line = line
         if is_altered:
-            entry._digest = fields["digest"]
+            entry.digest = fields["digest"]
         return entry
+
+
+def _validate(fields: JsonObject) -> EntryModel:
+    from scp.model.proposed import validate_entry
+
+    return validate_entry(fields)
 
 
 def _unwrap(line: JsonObject) -> JsonObject:

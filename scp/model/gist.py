@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from scp.model.decision import Record
+from scp.model.stored import StoredDecision, StoredRecord
 from scp.text.display import clip
 from scp.text.sentences import split_sentences
 from scp.text.words import split_words, stop_words
@@ -61,21 +61,32 @@ class Gist(NamedTuple):
     reason: str
 
 
-def gist_of(record: Record) -> Gist:
-    if record.body is None and record.title is None:
+def gist_of(record: StoredRecord) -> Gist:
+    if "body" not in record and "title" not in record:
         # It was written for the gate, so its summary is all of the decision and its reasoning is short.
-        given = [" ".join((text or "").split()) for text in (record.reasoning, record.context)]
+        given = [" ".join((text or "").split()) for text in (record.get("reasoning"), record.get("context"))]
         return Gist("", clip(next(_with_content(given), ""), 2 * _REASON_CHARACTERS))
-    title = record.title or ""
-    decided = split_sentences(record.decision, _MOST_SENTENCES) if record.decision != title else []
+    title = record.get("title", "")
+    decided = split_sentences(record["decision"], _MOST_SENTENCES) if record["decision"] != title else []
     option, because = _find_chosen_option(decided)
-    choice = option or _join_opening(decided or _find_summary(record.body or ""), title)
+    choice = option or _join_opening(decided or _find_summary(record.get("body", "")), title)
     reasons = _with_content(_find_reasons(record, decided, option, because))
     reason = next((text for text in reasons if text not in choice), "")
     reason = re.sub(r"^However, ", "", reason)
     if _adds_nothing(choice, title):
         choice = ""
     return Gist(_cut(re.sub(_OPTION_LABEL, "", choice), _CHOICE_CHARACTERS), _cut(reason, _REASON_CHARACTERS))
+
+
+def record_of_brief(decision: StoredDecision) -> StoredRecord:
+    """For a gist or the index, of a decision whose own record is not at hand."""
+    reasoning = decision.get("rationale", "")
+    return {
+        "id": decision["id"],
+        "decision": decision["summary"],
+        "reasoning": reasoning,
+        "status": decision["status"],
+    }
 
 
 def _find_chosen_option(sentences: list[str]) -> tuple[str, str]:
@@ -138,17 +149,17 @@ def _find_summary(body: str) -> list[str]:
     return summary or [sentence for sentence in _prose(body, 60) if re.match(_DECIDES, sentence)]
 
 
-def _find_reasons(record: Record, decided: list[str], option: str, because: str) -> Iterator[str]:
+def _find_reasons(record: StoredRecord, decided: list[str], option: str, because: str) -> Iterator[str]:
     """Sentences that may be the reason, the likeliest first."""
-    body = record.body or ""
+    body = record.get("body", "")
     yield because
-    yield from (sentence for sentence in _prose(record.reasoning or "", 4) if not sentence.endswith(":"))
+    yield from (sentence for sentence in _prose(record.get("reasoning", ""), 4) if not sentence.endswith(":"))
     if option:
         weighed = _prose(_find_section(body, rf"(?<!\w){re.escape(option)}(?!\w)"))
         merits = [re.sub(r"^Good,? because ", "", text) for text in weighed if text.startswith("Good")]
         yield "; ".join(merit.rstrip(".") for merit in merits[:2])
     yield from filter(_shows_a_reason, _standing_alone(decided[:8]))
-    context = _prose(record.context or _find_section(body, _PROBLEM))
+    context = _prose(record.get("context") or _find_section(body, _PROBLEM))
     yield from filter(re.compile(_STATES_A_PROBLEM).search, _standing_alone(context))
     yield from _standing_alone(_prose(_find_section(body, "^decision drivers$")))
     # A list's short item, such as a name, is no reason.

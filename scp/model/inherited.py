@@ -1,13 +1,17 @@
 """The rules that a project inherits from others. They bind it, and are no part of its state."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, NotRequired
+from typing import TYPE_CHECKING, NamedTuple, NotRequired
 
 from scp.codes import Code
-from scp.model.finding import Finding
 from scp.model.stored import StoredInvariant, StoredState
 from scp.text.display import clip
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 INHERITED_ID = re.compile(r"(?<![\w-])[a-z0-9][a-z0-9-]{0,63}:I[0-9]{1,9}\b")
 """As in `platform:I1`. The part before the colon is the origin: the project that the rule comes from."""
@@ -65,6 +69,8 @@ def unmark_constraint(marked: str) -> str:
 
 
 def refuse_change(rule: str, path: str | None = None) -> Finding:
+    from scp.model.finding import Finding
+
     return Finding(
         code=Code.INHERITED_RULE,
         path=path,

@@ -4,12 +4,17 @@ It is made from the ID of the proposal that brought the decision, and from its p
 decisions. No text goes into it, so it survives renumbering and rewording. It is stored nowhere.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from scp.model.canonical import digest
-from scp.model.change import Change
 from scp.model.sections import DECISIONS
+
+if TYPE_CHECKING:
+    from scp.model.change import Change
 
 REFERENCE = re.compile(r"(?<![\w@])(D[0-9]{1,9})@([0-9a-f]{6})(?![\w@])", re.IGNORECASE)
 

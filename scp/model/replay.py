@@ -1,13 +1,17 @@
 """Applying recorded changes. It needs no policy and no parser, so old journals always replay."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scp.model.canonical import JsonObject, same
-from scp.model.change import Change
 from scp.model.sections import EXTENSIONS, OBJECTIVE, items, key_of, with_items
 from scp.model.stored import StoredState
+
+if TYPE_CHECKING:
+    from scp.model.change import Change
 
 
 class MisfitError(ValueError):

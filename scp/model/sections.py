@@ -3,9 +3,18 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, cast
 
-from scp.model.base import Frozen
-from scp.model.state import Action, Artifact, Decision, Invariant, Lesson, Question, Risk
-from scp.model.stored import Item, NumberedItem, StoredAction, StoredDecision, StoredState
+from scp.model.stored import (
+    Item,
+    NumberedItem,
+    StoredAction,
+    StoredArtifact,
+    StoredDecision,
+    StoredInvariant,
+    StoredLesson,
+    StoredQuestion,
+    StoredRisk,
+    StoredState,
+)
 
 FORMAT = "/format"
 OBJECTIVE = "/objective"
@@ -57,8 +66,8 @@ class Section(NamedTuple):
     """What a sentence calls one item. With none, the sentence names the list instead."""
     letter: str | None = None
     """What its IDs start with. With none, an item is known by its text."""
-    model: type[Frozen] | None = None
-    """With none, an item is plain text."""
+    shape: type | None = None
+    """How an item is stored. With none, an item is plain text."""
     protection: Literal["decision", "request", "supersession"] | None = None
     """What it takes to change an item: a decision that `affects` the list, a request, or a successor."""
     pinned: bool = False
@@ -98,28 +107,35 @@ SECTIONS = (
         4,
         noun="Invariant",
         letter="I",
-        model=Invariant,
+        shape=StoredInvariant,
         protection="request",
         pinned=True,
         turn=4,
     ),
     Section(
-        DECISIONS, 5, noun="Decision", letter="D", model=Decision, protection="supersession", turn=4, share=2
+        DECISIONS,
+        5,
+        noun="Decision",
+        letter="D",
+        shape=StoredDecision,
+        protection="supersession",
+        turn=4,
+        share=2,
     ),
-    Section(DONE, 6, "Completed", letter="A", model=Action, turn=7),
-    Section(DOING, 6, "In progress", letter="A", model=Action, turn=1, share=3),
-    Section(BLOCKED, 6, "Blocked", letter="A", model=Action, turn=2, share=2),
-    Section(NEXT, 10, letter="A", model=Action, turn=3, share=2),
-    Section(ARTIFACTS, 7, "Artifacts", noun="artifact", model=Artifact),
-    Section(RISKS, 8, noun="risk", letter="R", model=Risk, turn=6),
-    Section(QUESTIONS, 9, noun="question", letter="Q", model=Question, turn=5),
-    Section(LESSONS, 11, noun="lesson", letter="L", model=Lesson, turn=4),
+    Section(DONE, 6, "Completed", letter="A", shape=StoredAction, turn=7),
+    Section(DOING, 6, "In progress", letter="A", shape=StoredAction, turn=1, share=3),
+    Section(BLOCKED, 6, "Blocked", letter="A", shape=StoredAction, turn=2, share=2),
+    Section(NEXT, 10, letter="A", shape=StoredAction, turn=3, share=2),
+    Section(ARTIFACTS, 7, "Artifacts", noun="artifact", shape=StoredArtifact),
+    Section(RISKS, 8, noun="risk", letter="R", shape=StoredRisk, turn=6),
+    Section(QUESTIONS, 9, noun="question", letter="Q", shape=StoredQuestion, turn=5),
+    Section(LESSONS, 11, noun="lesson", letter="L", shape=StoredLesson, turn=4),
 )
 
 BY_PATH = {section.path: section for section in SECTIONS}
 LISTS = tuple(BY_PATH)
 ID_PREFIX = {section.path: section.letter for section in SECTIONS if section.letter}
-ITEM_MODELS = {section.path: section.model for section in SECTIONS if section.model}
+ITEM_SHAPES = {section.path: section.shape for section in SECTIONS if section.shape}
 PINNED = tuple(section.path for section in SECTIONS if section.pinned)
 CONSTRAINING = (OBJECTIVE, *(section.path for section in SECTIONS if section.protection == "decision"))
 BINDING = (*CONSTRAINING, INVARIANTS)
@@ -164,7 +180,7 @@ def is_list(section: str) -> bool:
 
 
 def holds_text(section: str) -> bool:
-    return section not in ITEM_MODELS
+    return section not in ITEM_SHAPES
 
 
 def list_sections(*states: StoredState) -> list[str]:

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from scp.model import sections as s
 from scp.model.change import Change
+from scp.model.state import ITEM_MODELS
 
 
 def is_well_formed(change: Change) -> bool:
@@ -33,6 +34,6 @@ def _is_item(section: str, item: Any) -> bool:
     if s.holds_text(section):
         return isinstance(item, str) and bool(item)
     try:
-        return bool(s.ITEM_MODELS[section].model_validate(item).stored() == item)
+        return bool(ITEM_MODELS[section].model_validate(item).stored() == item)
     except ValidationError:
         return False

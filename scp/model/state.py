@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scp.limits import QUOTE_CHARACTERS
+from scp.model import sections as s
 from scp.model.base import (
     ActionId,
     AmendmentMark,
@@ -206,3 +207,15 @@ class State(Frozen):
     open_questions: list[Question] = []
     lessons: list[Lesson] = []
     extensions: dict[str, Any] = {}
+
+
+ITEM_MODELS: dict[str, type[Frozen]] = {
+    s.INVARIANTS: Invariant,
+    s.DECISIONS: Decision,
+    **dict.fromkeys(s.ACTIONS, Action),
+    s.ARTIFACTS: Artifact,
+    s.RISKS: Risk,
+    s.QUESTIONS: Question,
+    s.LESSONS: Lesson,
+}
+"""What validates an item of each section."""

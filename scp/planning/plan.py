@@ -82,7 +82,7 @@ def start_plan(workspace: Workspace, request: Request, agent: str | None = None)
     if route == "saved_research":
         message = "The saved research is reused. `--research` makes it afresh."
         reused = Finding(code=Code.RESEARCH_REUSED, severity="info", message=message, file=note)
-        started = started._replace(findings=[*started.findings, reused])
+        started = started._replace(warnings=[*started.warnings, reused])
     return Planning(phase.name, route, note, started)
 
 

@@ -17,9 +17,10 @@ from scp.errors import InputError, ScpError, UsageError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER, STATE_FILE
 from scp.gate.rules import redactions as rules
 from scp.model.canonical import strings
-from scp.model.entry import Approval, Entry, Pending, Proposed, Redaction
+from scp.model.entry import Entry
 from scp.model.finding import Finding, has_errors
 from scp.model.ids import ID
+from scp.model.proposed import Approval, Pending, Proposed, Redaction
 from scp.model.redactor import MARKER, SHORTEST_TEXT, Redactor
 from scp.model.result import Result
 from scp.model.shown import Outcome
@@ -151,7 +152,9 @@ def _plan(workspace: Workspace, redactor: Redactor, reason: str) -> _Plan:
     ]
     redactor = Redactor([*redactor.texts, *pages])
     altered = redact_entries(entries, redactor)
-    pairs: list[tuple[Proposed, Proposed]] = [(entries[name], entry) for name, entry in altered.items()]
+    pairs: list[tuple[Entry | Proposed, Entry | Proposed]] = [
+        (entries[name], entry) for name, entry in altered.items()
+    ]
     pending = [proposal for proposal in waiting if proposal.redacted(redactor) != proposal]
     pairs += [(proposal, proposal.redacted(redactor)) for proposal in pending]
     files = {}
@@ -173,7 +176,8 @@ def _plan(workspace: Workspace, redactor: Redactor, reason: str) -> _Plan:
     findings += [_notice("It alters this file.", file=name) for name in files]
     changes = (change for name, new in altered.items() for change in protected_changes(entries[name], new))
     findings += touched_findings(changes)
-    left = [*(entry.fields() for entry in (entries | altered).values()), *(new.stored() for _, new in pairs)]
+    left: list[object] = [entry.fields() for entry in (entries | altered).values()]
+    left += [proposal.redacted(redactor).stored() for proposal in pending]
     holders = {held for held in strings(left) if redactor.in_text(held) != held}
     if holders:
         findings.append(_IN_A_KEY)
@@ -184,7 +188,7 @@ def _plan(workspace: Workspace, redactor: Redactor, reason: str) -> _Plan:
     return _Plan(head, redactor, redaction, altered, pending, files, gone, findings)
 
 
-def _voided(workspace: Workspace, head: Head, old: Proposed, new: Proposed) -> Iterator[str]:
+def _voided(workspace: Workspace, head: Head, old: Entry | Proposed, new: Entry | Proposed) -> Iterator[str]:
     """The proposals whose signed words change."""
     project = head.entry.project
     for was, now in zip(signatures.approvable(old), signatures.approvable(new), strict=False):

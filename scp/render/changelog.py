@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from scp.model.confirmation import Confirmation
-from scp.model.entry import Approval, Entry
+from scp.model.entry import Entry
+from scp.model.proposed import Approval
 from scp.render.describe import describe
 from scp.render.redactions import describe_redaction
 from scp.render.style import NEWEST, Style

@@ -1,16 +1,20 @@
 """A change in one plain sentence, for the changelog, receipts and diffs."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.model import sections as s
 from scp.model.canonical import canonical
-from scp.model.change import Change
-from scp.model.result import Result
 from scp.render import layout
 from scp.render.lines import paths_detail, quote_detail, quote_text
 from scp.render.posing import is_posing_label
 from scp.render.style import NEWEST, Style
 from scp.text.excerpts import SHORT, contrast
+
+if TYPE_CHECKING:
+    from scp.model.change import Change
+    from scp.model.result import Result
 
 _NOUNS = {
     s.OBJECTIVE: "the objective",
@@ -74,7 +78,7 @@ class _Sentence(NamedTuple):
     def _describe_reach(self) -> str:
         """What makes a new item count for more, or in fewer places, than its text says, and its quote."""
         item = self.change.after
-        if self.change.section not in s.ITEM_MODELS or item is None:
+        if self.change.section not in s.ITEM_SHAPES or item is None:
             return ""
         kind = " (Kind: correction)" if s.is_correction(item) else ""
         return kind + paths_detail(item) + quote_detail(item)
@@ -132,7 +136,7 @@ class _Sentence(NamedTuple):
             name = _as_words(field, self.style)
             if new is None:
                 phrases.append(f"{name} removed")
-            elif field == "quoted" and self.change.section in s.ITEM_MODELS:
+            elif field == "quoted" and self.change.section in s.ITEM_SHAPES:
                 phrases.append(f'"{self._show(s.text_of(after))}" is quoted {quote_text(new)}')
             elif old is None:
                 phrases.append(f"{name}: {self._show(new)}")

@@ -1,15 +1,21 @@
 """Findings as plain text, the same for a person and for a model."""
 
-from collections.abc import Iterable
+from __future__ import annotations
 
-from scp.model.finding import Finding
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from scp.model.warnings import Reminder
 from scp.text.display import one_line
 from scp.text.excerpts import contrast, shorten
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 _LONGEST = 1500
 
 
-def finding_lines(finding: Finding) -> list[str]:
+def finding_lines(finding: Finding | Reminder) -> list[str]:
     """A line that says what and where, then the message, the text before and after, and the fix."""
     code = finding.code
     if finding.severity != "error":
@@ -25,7 +31,7 @@ def finding_lines(finding: Finding) -> list[str]:
     return lines
 
 
-def before_and_after(finding: Finding) -> tuple[str, str]:
+def before_and_after(finding: Finding | Reminder) -> tuple[str, str]:
     """Each on one line, and cut around what differs. Of a protected change, nothing that differs is cut."""
     before = one_line(finding.before or "")
     after = one_line(finding.after or "")
@@ -46,5 +52,5 @@ def cut_line(text: str | None) -> str:
     return shorten(one_line(text or ""), _LONGEST)
 
 
-def findings_text(findings: Iterable[Finding]) -> str:
+def findings_text(findings: Iterable[Finding | Reminder]) -> str:
     return "\n".join("\n".join(finding_lines(finding)) for finding in findings)

@@ -7,7 +7,7 @@ from scp.model import sections as s
 from scp.model.amendment import find_differences
 from scp.model.decision import Record
 from scp.model.entry import Entry
-from scp.model.shown import ShownEntry, ShownStep
+from scp.model.shown import ShownApproval, ShownEntry, ShownRefusal, ShownStep
 from scp.render.changelog import approval_note, confirmation_line, summary_lines
 from scp.render.describe import describe
 from scp.text.excerpts import contrast
@@ -15,11 +15,23 @@ from scp.text.excerpts import contrast
 
 def show_entry(entry: Entry, only: str | None = None) -> ShownEntry:
     """With `only`, its changes are those of that ID."""
-    shown = cast(
-        ShownEntry, entry.model_dump(mode="json", include=set(ShownEntry.__annotations__) - {"changes"})
-    )
-    shown["changes"] = [change.shown() for change in entry.changes if only in (None, change.id)]
-    return shown
+    approval = entry.approval and entry.approval.model_dump(mode="json")
+    refusal = entry.refusal and entry.refusal.model_dump(mode="json")
+    return {
+        "id": entry.id,
+        "time": entry.time,
+        "author": entry.author,
+        "via": entry.via,
+        "agent": entry.agent,
+        "notes": list(entry.notes),
+        "usage": entry.usage and entry.usage.copy(),
+        "approval": cast(ShownApproval | None, approval),
+        "hash": entry.hash,
+        "version": entry.version,
+        "renamed": dict(entry.renamed),
+        "refusal": cast(ShownRefusal | None, refusal),
+        "changes": [change.shown() for change in entry.changes if only in (None, change.id)],
+    }
 
 
 def show_steps(entries: list[Entry], name: str) -> list[ShownStep]:

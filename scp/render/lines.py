@@ -5,9 +5,7 @@ from functools import cache
 from typing import cast
 
 from scp.model import sections as s
-from scp.model.decision import Record
-from scp.model.gist import Gist, gist_of
-from scp.model.state import Action
+from scp.model.gist import Gist, gist_of, record_of_brief
 from scp.model.stored import StoredAction, StoredDecision, StoredQuote
 from scp.render.style import NEWEST, Style
 from scp.text.display import clip, count, one_line, stored_line, visible
@@ -71,7 +69,7 @@ def prompt_lines(section: str, item: str | s.Fields) -> set[str]:
 
 def gist_line(decision: StoredDecision, gist: Gist | None, *, clips: bool) -> str:
     """An imported decision in its record's own words: `D4: Queues — We use RQ. Why: It needs only Redis.`"""
-    choice, reason = gist or gist_of(Record.from_brief(decision))
+    choice, reason = gist or gist_of(record_of_brief(decision))
     if clips:
         # The two share their room.
         choice = _cut_short(choice, max(BRIEF_TEXT - len(reason), BRIEF_TEXT // 2))
@@ -160,6 +158,6 @@ def _field_details(section: str, item: s.Fields) -> dict[str, str]:
 
 @cache
 def _detail_fields(section: str) -> list[str]:
-    # An extension has no model, and is shown as an action would be.
-    model = s.ITEM_MODELS.get(section, Action)
-    return [field for field in DETAIL_LABELS if field in model.model_fields]
+    # An extension has no shape, and is shown as an action would be.
+    shape = s.ITEM_SHAPES.get(section, StoredAction)
+    return [field for field in DETAIL_LABELS if field in shape.__annotations__]

@@ -1,22 +1,22 @@
-"""The finding for a pack that its rules take past the budget, with the rules that are worth scoping."""
+"""The fix for a pack that its rules take past the budget, with the rules that are worth scoping."""
+
+from __future__ import annotations
 
 import re
 import shlex
+from typing import TYPE_CHECKING
 
-from scp.codes import Code
-from scp.model.finding import Finding
 from scp.model.stored import StoredInvariant, StoredState
 from scp.text.display import clip, one_line
+
+if TYPE_CHECKING:
+    pass
 
 _MOST_SUGGESTED = 3
 _PATH = re.compile(r"(?<![\w/:.-])(?:[\w.-]+/)+(?:[\w*-]+\.\w+|\*+|(?![\w.]))")
 
 
-def over_budget(state: StoredState, message: str) -> Finding:
-    return Finding(code=Code.OVER_BUDGET, message=message, fix=_advise(state))
-
-
-def _advise(state: StoredState) -> str:
+def advise_on_size(state: StoredState) -> str:
     unscoped = [invariant for invariant in state["invariants"] if "paths" not in invariant]
     if not unscoped:
         return "Shorten them, move detail to an artifact, or raise the policy's budget."

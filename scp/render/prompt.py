@@ -1,11 +1,11 @@
 """The prompts. What rarely changes comes first, so that providers' prompt caches hit."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.model.agenda import next_task
-from scp.model.entry import Pending
-from scp.model.finding import Finding
 from scp.model.ids import IdPool
 from scp.model.stored import ReplyFormat, StoredState
 from scp.render.budget import Pack
@@ -14,6 +14,10 @@ from scp.render.findings import findings_text
 from scp.render.pack import title
 from scp.text.display import clip, visible
 from scp.text.templates import fill_template, read_template
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
+    from scp.model.proposed import Pending
 
 _PENDING_SHOWN = 3
 _CHANGES_SHOWN = 3

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from scp.codes import Code
 from scp.model import sections as s
 from scp.model.change import Change
-from scp.model.entry import Redaction
 from scp.model.finding import Finding
+from scp.model.proposed import Redaction
 from scp.render.lines import item_line
 from scp.text.display import count
 

@@ -6,6 +6,7 @@ from functools import cache
 from scp.model import sections as s
 from scp.model.canonical import JsonObject
 from scp.model.ids import MENTION
+from scp.model.state import ITEM_MODELS
 from scp.render.lines import DETAIL_LABELS
 from scp.render.posing import unquote
 
@@ -91,7 +92,7 @@ def readable_fields(section: str) -> frozenset[str]:
     if section == s.DECISIONS:
         # The pack does not show a decision's topics, so such words are part of its text.
         return frozenset({"status"})
-    return frozenset(s.ITEM_MODELS[section].model_fields)
+    return frozenset(ITEM_MODELS[section].model_fields)
 
 
 def split_globs(text: str) -> list[str]:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from scp.codes import Code
 from scp.limits import NESTING, PROPOSAL_BYTES
 from scp.model.canonical import RepeatedKeyError, loads
-from scp.reply.quotes import mend_string
 from scp.text.display import TERMINAL_CODE
 
 _TOKEN = re.compile(
@@ -127,6 +126,8 @@ class _Scanner:
         in_list = self._open[-1] == "["
         is_a_value = in_list or self._pieces[-1] == ":"
         if self._mends and is_a_value and token[0].startswith('"'):
+            from scp.reply.quotes import mend_string
+
             return mend_string(self._text, token.start(), in_list=in_list)
         return None
 

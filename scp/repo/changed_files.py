@@ -6,19 +6,20 @@ from pathlib import Path
 
 from scp.disk import modified_at
 from scp.file_names import STATE_FILE
-from scp.repo.git import git_bytes, git_names
+from scp.repo.git import git_bytes, git_names, git_names_at_once
 
 _DIFF = ("diff", "--relative", "--no-renames", "-z")
 
 
 def changed_files(root: Path, commit: str) -> list[str]:
     """The files that differ from `commit`, committed since or not. A commit alone changes no file."""
-    tracked = git_names(root, *_DIFF, "--name-only", "--end-of-options", commit or "HEAD", "--")
-    others = ["ls-files", "-zo", "--exclude-standard"]
+    comparing = [*_DIFF, "--name-only", "--end-of-options", commit or "HEAD", "--"]
+    listing = ["ls-files", "-zo", "--exclude-standard"]
+    tracked, others = git_names_at_once(root, comparing, listing)
     if tracked is None:
         # With no commit to compare with, every file is new.
-        others.append("-c")
-    names = [*(tracked or []), *(git_names(root, *others) or [])]
+        others = git_names(root, *listing, "-c")
+    names = [*(tracked or []), *(others or [])]
     return [name for name in names if name != STATE_FILE and not name.startswith(".scp/")]
 
 

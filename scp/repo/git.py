@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 # A git hook inherits these, and they would point git away from the folder that we name.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_QUIETLY = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 
 
 def outside_a_hook() -> dict[str, str]:
@@ -55,7 +57,7 @@ def _run(
 ) -> "CompletedProcess[bytes] | None":
     import subprocess
 
-    environment = outside_a_hook() | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"} | variables
+    environment = outside_a_hook() | _QUIETLY | variables
     try:
         return subprocess.run(
             ["git", *arguments], cwd=root, env=environment, input=stdin, capture_output=True
@@ -73,7 +75,28 @@ def git(root: Path, *arguments: str, stdin: str = "") -> str | None:
 def git_names(root: Path, *arguments: str, variables: Mapping[str, str] = {}) -> list[str] | None:
     """The records that a command prints with -z."""
     output = git_bytes(root, *arguments, variables=variables)
-    return None if output is None else [name for name in os.fsdecode(output).split("\0") if name]
+    return None if output is None else _split_names(output)
+
+
+def git_names_at_once(root: Path, *commands: Sequence[str]) -> list[list[str] | None]:
+    """`git_names` for each command. They run side by side."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    environment = outside_a_hook() | _QUIETLY
+    with suppress(OSError, ValueError), ExitStack() as stack:
+        running = []
+        for arguments in commands:
+            process = Popen(
+                ["git", *arguments], cwd=root, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL
+            )
+            running.append(stack.enter_context(process))
+        ended = [(process.communicate()[0], process.returncode) for process in running]
+        return [None if failed else _split_names(output) for output, failed in ended]
+    return [None for _ in commands]
+
+
+def _split_names(output: bytes) -> list[str]:
+    return [name for name in os.fsdecode(output).split("\0") if name]
 
 
 def prefix(root: Path | None) -> str:

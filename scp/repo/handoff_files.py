@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from scp.config.settings import Settings
 from scp.disk import inside
 from scp.errors import ScpError
 from scp.limits import MB
@@ -25,9 +24,9 @@ class Handoff(NamedTuple):
     """Never the restricted ones."""
 
 
-def list_handoffs(root: Path, settings: Settings, folder: str) -> list[str]:
+def list_handoffs(root: Path, handoffs_root: str, folder: str) -> list[str]:
     """The files that are PENDING or APPROVED, by their paths from the root."""
-    place = root / settings.handoffs.root.replace("\\", "/") / HANDOFFS / folder
+    place = root / handoffs_root.replace("\\", "/") / HANDOFFS / folder
     return sorted(path.relative_to(root).as_posix() for path in place.glob("[!.]*") if path.is_file())
 
 

@@ -1,16 +1,22 @@
 """Files that git ignores: none is served to a model, and the project cannot be shared without some."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scp.codes import Code
 from scp.disk import inside
 from scp.errors import StoreError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
-from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.repo.git import git, git_names
+
+if TYPE_CHECKING:
+    from scp.model.finding import Finding
 
 
 def warn_if_ignored(root: Path, more: Iterable[str] = ()) -> list[Finding]:
@@ -18,11 +24,10 @@ def warn_if_ignored(root: Path, more: Iterable[str] = ()) -> list[Finding]:
     asked = "".join(f"{name}\0" for name in (JOURNAL_FILE, STATE_FILE, *more))
     ignored = git(root, "check-ignore", "-z", "--stdin", stdin=asked) or ""
     return [
-        Finding(
-            code=Code.IGNORED_BY_GIT,
-            severity="warning",
-            message=f"Git ignores {name}, so no other clone will have it.",
-            fix=f"Narrow the rule that `git check-ignore -v {name}` names, or run `git add --force {name}`.",
+        warning(
+            Code.IGNORED_BY_GIT,
+            f"Git ignores {name}, so no other clone will have it.",
+            f"Narrow the rule that `git check-ignore -v {name}` names, or run `git add --force {name}`.",
             file=name,
         )
         for name in ignored.split("\0")

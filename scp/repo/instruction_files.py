@@ -4,17 +4,23 @@ The import registers the file as an artifact, and one of its topics is a stamp o
 can store that, and a session's start compares it without reading the journal or parsing Markdown.
 """
 
+from __future__ import annotations
+
 import hashlib
 import re
 import shlex
 import unicodedata
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from scp.codes import Code
 from scp.errors import ScpError
-from scp.model.finding import Finding
 from scp.model.stored import StoredArtifact, StoredState
+from scp.model.warnings import Reminder
 from scp.text.encoding import decode
+
+if TYPE_CHECKING:
+    pass
 
 _STAMP = re.compile(r"imported [0-9a-f]{8}")
 _LAYOUT = re.compile(r"(?m)^[ \t>]*(?:[-+]|\d+[.)]) |-{3,}|[\s*_\\]")
@@ -46,7 +52,7 @@ def read_instructions(read: Callable[[str], bytes | None], path: str) -> str | N
         return None
 
 
-def find_changed_instructions(read: Callable[[str], bytes | None], state: StoredState) -> list[Finding]:
+def find_changed_instructions(read: Callable[[str], bytes | None], state: StoredState) -> list[Reminder]:
     """One warning for each imported instruction file that says something else now, or is gone."""
     findings = []
     for artifact in filter(stamp_of, state["artifacts"]):
@@ -60,7 +66,5 @@ def find_changed_instructions(read: Callable[[str], bytes | None], state: Stored
             fix = f"Run `scp import {shlex.quote(path)}`."
         else:
             continue
-        findings.append(
-            Finding(code=Code.INSTRUCTIONS_CHANGED, severity="warning", message=message, fix=fix, file=path)
-        )
+        findings.append(Reminder(Code.INSTRUCTIONS_CHANGED, message, fix, path))
     return findings

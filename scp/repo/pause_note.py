@@ -1,7 +1,7 @@
 """What a pause file says, whichever form it has, and finding one."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from scp.disk import explain_failure, inside
 from scp.file_names import PAUSE_FILE
@@ -15,8 +15,7 @@ RECENT_DECISIONS = 5
 """How many decisions a note lists, however long ago they were made."""
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     file: str
     next_action: str
     next_task: str = ""
@@ -25,12 +24,12 @@ class Note:
     paused_at: str = ""
     phase: str = ""
     plan: str = ""
-    done: list[str] = field(default_factory=list)
-    remaining: list[str] = field(default_factory=list)
-    decisions: list[str] = field(default_factory=list)
-    blockers: list[str] = field(default_factory=list)
-    context: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    done: list[str] = []
+    remaining: list[str] = []
+    decisions: list[str] = []
+    blockers: list[str] = []
+    context: list[str] = []
+    files: list[str] = []
     tests_at_start: int | None = None
     tests_at_pause: int | None = None
     project: str = ""

@@ -19,8 +19,9 @@ from typing import Any, NamedTuple
 
 from scp.errors import DamagedError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
-from scp.model.entry import Approval, Entry, Pending
+from scp.model.entry import Entry
 from scp.model.finding import Finding, from_error
+from scp.model.proposed import Approval, Pending
 from scp.repo.branches import file_at
 from scp.repo.git import git, prefix
 from scp.repo.github import GitHub, GitHubError, NotFoundError, current_pull, pull_in_ref

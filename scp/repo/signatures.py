@@ -13,7 +13,8 @@ from scp.gate.renumber import rename
 from scp.model import sections as s
 from scp.model.canonical import canonical
 from scp.model.change import Change
-from scp.model.entry import Entry, Proposed, Redaction
+from scp.model.entry import Entry
+from scp.model.proposed import Proposed, Redaction
 from scp.model.shape import is_well_formed
 from scp.model.stored import Item
 
@@ -34,7 +35,7 @@ def signature_file(proposal_id: str) -> str:
     return f"{SIGNATURES_FOLDER}/{proposal_id}.sig"
 
 
-def approvable(proposal: Proposed) -> Iterator[Proposed]:
+def approvable(proposal: Entry | Proposed) -> Iterator[Entry | Proposed]:
     """The proposal and, if it is a merge, each approved one that it brought in, as that was approved."""
     yield proposal
     if not isinstance(proposal, Entry):

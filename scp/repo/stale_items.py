@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from scp.file_names import JOURNAL_FILE
 from scp.model import sections as s
-from scp.model.draft import Draft
 from scp.model.entry import Entry
-from scp.model.stored import StoredState
+from scp.model.stored import StoredChange, StoredDraft, StoredState
 from scp.repo.git import git, git_names
 from scp.text.globs import plain_starts, select
 
@@ -41,11 +40,16 @@ def find_scoped(state: StoredState) -> dict[str, list[str]]:
     return {item["id"]: item["paths"] for item in items if "paths" in item}
 
 
-def since_of(draft: Draft, time: str) -> dict[str, Since]:
+def since_of(draft: StoredDraft, time: str) -> dict[str, Since]:
     """For each item that the draft records, edits or confirms."""
-    changed = [change.key for change in draft.changes if change.id and not change.only_reorders]
-    confirmed = {one.id: Since(time, one.commit) for one in draft.confirmations}
+    changes = [change for change in draft.get("changes", []) if change["section"] in s.ID_PREFIX]
+    changed = [change["key"] for change in changes if not _only_reorders(change)]
+    confirmed = {one["id"]: Since(time, one.get("commit")) for one in draft.get("confirmations", [])}
     return dict.fromkeys(changed, Since(time, None)) | confirmed
+
+
+def _only_reorders(change: StoredChange) -> bool:
+    return change.get("origin") == change["section"] and change.get("before") == change.get("after")
 
 
 def find_since(newest_first: Iterable[Entry], names: Iterable[str]) -> dict[str, Since]:
@@ -53,7 +57,7 @@ def find_since(newest_first: Iterable[Entry], names: Iterable[str]) -> dict[str,
     missing = set(names)
     found = {}
     for entry in newest_first:
-        known = since_of(entry.draft, entry.time)
+        known = since_of(entry.stored_draft, entry.time)
         if entry.state:
             known = dict.fromkeys(missing, Since(entry.time, None))
         for name in missing & known.keys():

@@ -1,26 +1,30 @@
 """Noticing that the code has moved on while the state has not."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scp.codes import Code
-from scp.config.load import Config
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
-from scp.model.finding import Finding
+from scp.model.warnings import Reminder
 from scp.repo.git import git
 from scp.store.protocol import Head
+
+if TYPE_CHECKING:
+    pass
 
 _WRITTEN_BY_A_CLOSE = ("--", JOURNAL_FILE, PENDING_FOLDER)
 
 
-def stale_state(root: Path | None, head: Head, config: Config) -> list[Finding]:
-    """Warn if many commits have come since the last close. A fresh state costs two git calls."""
+def stale_state(root: Path | None, head: Head, limit: int) -> list[Reminder]:
+    """Warn if `limit` commits have come since the last close. A fresh state costs two git calls."""
     if root is None:
         return []
     last = git(root, "rev-list", "-1", "HEAD", *_WRITTEN_BY_A_CLOSE)
     if last is None:
         return []
-    limit = config.settings.audit.stale_commits
     commits = _count(root, f"{last}..HEAD") if last else 0
     if not last or (commits >= limit and git(root, "status", "--porcelain", *_WRITTEN_BY_A_CLOSE)):
         # No commit holds the last close, so only its time tells which commits came after it.
@@ -28,11 +32,10 @@ def stale_state(root: Path | None, head: Head, config: Config) -> list[Finding]:
     if commits < limit:
         return []
     return [
-        Finding(
-            code=Code.STALE_STATE,
-            severity="warning",
-            message=f"There are {commits:,} commits since the last close (v{head.version}, {head.entry.date}).",
-            fix="The pack may be out of date. Compare it with `git log`, and close a session that catches up.",
+        Reminder(
+            Code.STALE_STATE,
+            f"There are {commits:,} commits since the last close (v{head.version}, {head.entry.date}).",
+            "The pack may be out of date. Compare it with `git log`, and close a session that catches up.",
         )
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scp.config.settings import Settings
+from scp.config.basics import Basics
 from scp.disk import modified_at
 from scp.file_names import JOURNAL_FILE, PAUSE_FILE, PENDING_FOLDER
 from scp.repo.changed_files import changed_files, is_touched_since
@@ -29,7 +29,7 @@ class Uncovered(NamedTuple):
     """Not committed yet, the latest first."""
 
 
-def find_uncovered(root: Path, settings: Settings, closed_at: int, recorded_at: int) -> Uncovered:
+def find_uncovered(root: Path, basics: Basics, closed_at: int, recorded_at: int) -> Uncovered:
     """`closed_at` is this working tree's last closeout, or 0, and `recorded_at` the newest entry's whole second.
 
     Both are in nanoseconds. Work is often committed after its closeout, so a commit counts only if one of its
@@ -39,8 +39,8 @@ def find_uncovered(root: Path, settings: Settings, closed_at: int, recorded_at: 
     since = closed_at or journal_at or recorded_at + _SECOND
 
     def is_new_work(name: str) -> bool:
-        is_handoff = name == PAUSE_FILE or Path(name).is_relative_to(settings.handoffs.root)
-        return not is_handoff and is_work(name, settings.paths) and is_touched_since(root, name, since)
+        is_handoff = name == PAUSE_FILE or Path(name).is_relative_to(basics.handoffs_root)
+        return not is_handoff and is_work(name, basics) and is_touched_since(root, name, since)
 
     revisions = [f"--max-age={(closed_at or recorded_at) // _SECOND}", "HEAD"]
     if journal_at > closed_at:

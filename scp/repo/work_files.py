@@ -1,13 +1,19 @@
 """The files that are people's work, as opposed to the project's memory and to tools' caches."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scp.config.settings import Paths
+from scp.config.basics import Basics
 from scp.errors import InputError
 from scp.file_names import STATE_FILE
 from scp.limits import MB
 from scp.text.encoding import decode
+
+if TYPE_CHECKING:
+    from scp.config.settings import Paths
 
 LARGEST_FILE = 1 * MB
 NEVER_SOURCE = frozenset(
@@ -16,7 +22,7 @@ NEVER_SOURCE = frozenset(
 )
 
 
-def is_work(path: str, paths: Paths) -> bool:
+def is_work(path: str, paths: Paths | Basics) -> bool:
     if path in (STATE_FILE, paths.pack, paths.changelog) or path.startswith(
         paths.decisions.rstrip("/") + "/"
     ):

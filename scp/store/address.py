@@ -16,7 +16,6 @@ _SERVER = re.compile(
     r"(?:\[(?P<bracketed>[^\]@]+)\]|(?P<host>[^:@/?]*))(?::(?P<port>[0-9]{1,5}))?"
     r"(?:/(?P<dbname>[^@?]*))?(?:\?(?P<query>[^@]*))?"
 )
-_PASSWORDS = re.compile(r"(:/+[^:/\s]*:)\S*(?=@)|(password\s*=\s*)(?:'[^']*'|\S+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,6 @@ class Address:
 def is_url(location: object) -> bool:
     """Whether it was meant as a database, even if it is misspelt."""
     return isinstance(location, str) and bool(_URL.match(location))
-
-
-def without_passwords(text: str) -> str:
-    """Hide the passwords in a message that repeats what someone typed."""
-    return _PASSWORDS.sub(lambda match: f"{match[1] or match[2]}***", text)
 
 
 def parse_address(url: str, folder: Path = Path()) -> Address:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE
 from scp.disk import explain_failure, inside, read_file, replace_file
 from scp.errors import DamagedError, ScpError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 from scp.model.canonical import state_hash
-from scp.model.entry import Entry, Pending
+from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.model.proposed import Pending
 from scp.store import history
 from scp.store.files import ATTRIBUTES, ATTRIBUTES_FILE, FileStore, project_exists
 from scp.store.journal import PADDING

@@ -1,5 +1,7 @@
 """The file store. The journal line is the commit; the renderings and, last, the state follow it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
@@ -7,20 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scp.codes import Code
-from scp.config.load import Config, load_config
+from scp.config.basics import Basics, recall_basics
 from scp.disk import explain_failure, inside, read_file, replace_file, save_aside, sweep_scratch
 from scp.errors import DamagedError, ScpError, StoreError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER, STATE_FILE
 from scp.model.canonical import JsonObject, state_hash
-from scp.model.entry import Entry, Pending
-from scp.model.finding import Finding
-from scp.model.redactor import Redactor
+from scp.model.entry import Entry
+from scp.model.warnings import warning
 from scp.store import history
-from scp.store.documents import render_all, write_pages
-from scp.store.graph import Graph
 from scp.store.journal import Journal
 from scp.store.lock import FileLock
-from scp.store.pages import Rendered, changed_pages, renames_a_page
 from scp.store.pending_file import in_order, name_beside, parse_pending, pending_bytes, pending_name, standing
 from scp.store.protocol import HandEdit, Head
 from scp.store.state_file import parse_state, state_bytes
@@ -28,7 +26,12 @@ from scp.store.tip import Tip, TipFinder
 from scp.text.encoding import decode
 
 if TYPE_CHECKING:
+    from scp.config.load import Config
+    from scp.model.finding import Finding
+    from scp.model.proposed import Pending
+    from scp.model.redactor import Redactor
     from scp.model.review import Rule
+    from scp.store.pages import Rendered
 
 ATTRIBUTES_FILE = ".scp/.gitattributes"
 ATTRIBUTES = (
@@ -37,7 +40,7 @@ ATTRIBUTES = (
 
 
 class FileStore:
-    rules: "Sequence[Rule]" = ()
+    rules: Sequence[Rule] = ()
     is_apart = False
 
     def __init__(self, root: Path) -> None:
@@ -53,7 +56,12 @@ class FileStore:
         self._verified: tuple[bytes, Head] | None = None
 
     def config(self) -> Config:
+        from scp.config.load import load_config
+
         return replace(load_config(lambda name: read_file(self.root, name)), rules=self.rules)
+
+    def basics(self) -> Basics:
+        return recall_basics(self.root, self.local, self.config)
 
     def locked(self) -> AbstractContextManager[None]:
         return self._lock.held(self.config().settings.lock_timeout, self.journal.size)
@@ -135,10 +143,14 @@ class FileStore:
         return self._write_files(head, all_pages=True, rendered=rendered)
 
     def entries(self) -> Iterator[Entry]:
+        from scp.store.graph import Graph
+
         graph = Graph(read_file(self.root, JOURNAL_FILE) or b"")
         return iter(graph.values())
 
     def rewrite(self, altered: Mapping[str, Entry], head: Head) -> list[Finding]:
+        from scp.store.graph import Graph
+
         graph = Graph(read_file(self.root, JOURNAL_FILE) or b"")
         if graph.tips() != head.entry.parents:
             raise StoreError(f"{JOURNAL_FILE} changed while it was redacted.", fix="Try again.")
@@ -276,6 +288,9 @@ class FileStore:
 
     def _write_files(self, head: Head, *, all_pages: bool, rendered: Rendered | None = None) -> list[Finding]:
         """Bring the files in step with a committed entry. What fails here, the next command does."""
+        from scp.store.documents import render_all, write_pages
+        from scp.store.pages import changed_pages, renames_a_page
+
         warnings: list[Finding] = []
         try:
             try:
@@ -319,12 +334,10 @@ def _refuse_newer(data: bytes) -> None:
 
 
 def _recovery_notice(message: str) -> Finding:
-    return Finding(code=Code.RECOVERED, severity="warning", message=message)
+    return warning(Code.RECOVERED, message)
 
 
 def _unfinished_warning(head: Head, error: Exception) -> Finding:
     cause = error.message if isinstance(error, ScpError) else f"{error}."
     message = f"v{head.version} is recorded, but not all of its files are written. {cause}"
-    return Finding(
-        code=Code.WRITE_UNFINISHED, severity="warning", message=message, fix="The next command tries again."
-    )
+    return warning(Code.WRITE_UNFINISHED, message, "The next command tries again.")

@@ -1,17 +1,22 @@
 """Questions about the past, answered from any store's journal."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator
-from typing import Protocol, TypeGuard, cast
+from typing import TYPE_CHECKING, Protocol, TypeGuard, cast
 
 from scp.codes import Code
 from scp.errors import DamagedError, UsageError
 from scp.model import sections as s
 from scp.model.canonical import JsonObject, state_hash
-from scp.model.decision import Record
-from scp.model.entry import Entry, Pending
+from scp.model.entry import Entry
 from scp.model.replay import MisfitError, apply, undo
-from scp.model.stored import NumberedItem, StoredDecision, StoredState
+from scp.model.stored import NumberedItem, StoredDecision, StoredRecord, StoredState
 from scp.store.protocol import Head
+
+if TYPE_CHECKING:
+    from scp.model.decision import Record
+    from scp.model.proposed import Pending
 
 RESTORE = "Restore it from git (git checkout HEAD -- .scp/journal.jsonl) or from a backup."
 _FEW_DECISIONS = 20
@@ -138,17 +143,28 @@ def former(store: Past, start: str, item_id: str) -> NumberedItem | None:
 
 def records_of(store: Past, head: Head, decisions: Collection[StoredDecision]) -> dict[str, Record]:
     """Find the full record of each of these decisions from the state."""
+    from scp.model.decision import Record
+
+    stored = find_stored_records(store, head, decisions)
+    found = {name: Record.model_validate(record) for name, record in stored.items()}
+    return {item["id"]: found.get(item["id"]) or Record.from_brief(item) for item in decisions}
+
+
+def find_stored_records(
+    store: Past, head: Head, decisions: Collection[StoredDecision]
+) -> dict[str, StoredRecord]:
+    """The records that the journal has of these decisions. One that came with the first state may have none."""
     if not decisions:
         return {}
     wanted = {decision["id"]: decision for decision in decisions}
-    found: dict[str, Record] = {}
+    found: dict[str, StoredRecord] = {}
 
     def search(entries: Iterable[Entry], names: set[str]) -> None:
         for entry in entries:
             # The newest record of each wins.
-            for record in reversed(entry.records):
-                if record.id in names:
-                    found.setdefault(record.id, record)
+            for record in reversed(entry.stored_draft.get("records", [])):
+                if record["id"] in names:
+                    found.setdefault(record["id"], record)
             if found.keys() >= names:
                 return
 
@@ -160,7 +176,7 @@ def records_of(store: Past, head: Head, decisions: Collection[StoredDecision]) -
     else:
         are_imported = all("source" in decision for decision in decisions)
         search(store.walk(tip, mentioning='"source"' if are_imported else None), set(wanted))
-    return {name: found.get(name) or Record.from_brief(decision) for name, decision in wanted.items()}
+    return found
 
 
 def is_settled(store: Past, head: Head, proposal: Pending) -> bool:

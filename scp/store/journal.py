@@ -260,19 +260,20 @@ def _skim(line: bytes) -> Links | None:
     return Links(name.decode(), parents, digest.decode() if digest else None)
 
 
-def parse_entry(line: str) -> Entry:
+def parse_entry(line: str, *, is_surveyed: bool = False) -> Entry:
     """`Entry.parse` with a cache, since a long-lived process reads the newest entries at each close."""
     if len(line) < _CACHED_LINE:
-        return _parse_short_entry(line)
-    return Entry.parse(line)
+        return _parse_short_entry(line, is_surveyed=is_surveyed)
+    return Entry.parse(line, is_surveyed=is_surveyed)
 
 
 _parse_short_entry = lru_cache(maxsize=256)(Entry.parse)
 
 
 def _read_entry(line: bytes) -> Entry:
+    """A store finds its tip before it walks, and that surveys every line."""
     try:
-        return parse_entry(line.decode())
+        return parse_entry(line.decode(), is_surveyed=True)
     except ValueError as error:
         raise damaged_line(line, None, error) from None
 

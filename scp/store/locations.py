@@ -1,5 +1,7 @@
 """Finding the store for a place: a folder, or a database that a URL or the folder's scp.toml names."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator
@@ -8,15 +10,14 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, NamedTuple
 
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, load_config
-from scp.config.settings import Settings
 from scp.disk import read_file
 from scp.errors import DamagedError, NoProjectError, UsageError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 from scp.store.files import FileStore
 from scp.store.protocol import Store
 
 if TYPE_CHECKING:
+    from scp.config.settings import Settings
     from scp.store.address import Address
 
 Location = str | os.PathLike[str]
@@ -26,7 +27,7 @@ _SETS_STORE = re.compile(rb"""(?:^|\r)\W*store["' \t]*=""", re.MULTILINE)
 
 
 class InDatabase(NamedTuple):
-    address: "Address"
+    address: Address
     name: str | None
     root: Path | None
     """The working tree, if the folder is inside one."""
@@ -113,10 +114,12 @@ def database_of(location: Location, name: str | None, *, folder: Location | None
 
 
 def _read_settings(root: Path | None) -> Settings:
+    from scp.config.load import load_config
+
     return load_config(lambda file: read_file(root, file) if root else None).settings
 
 
-def _with_settings(address: "Address", name: str | None, root: Path | None, settings: Settings) -> InDatabase:
+def _with_settings(address: Address, name: str | None, root: Path | None, settings: Settings) -> InDatabase:
     """An empty name is a mistake, and must not stand for some other project."""
     if name is None:
         name = settings.project

@@ -1,21 +1,22 @@
 """The stored form of a proposal that waits."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Mapping
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
 
 from scp.codes import Code
 from scp.errors import DamagedError
 from scp.file_names import PENDING_FOLDER
 from scp.model.canonical import digest
-from scp.model.entry import Pending
-from scp.model.finding import problems
-from scp.model.shape import is_well_formed
 from scp.store.journal import CONFLICT_MARK
 from scp.store.state_file import parse_state
 from scp.text.display import visible_json
+
+if TYPE_CHECKING:
+    from scp.model.proposed import Pending
 
 _NAME = re.compile(rf"{re.escape(PENDING_FOLDER)}/(p-[0-9a-f]{{12}})(?:\.[0-9a-f]{{8}})?\.json")
 _MOST_FILLER = 16_000
@@ -98,6 +99,12 @@ def _as_json(stored: Mapping[str, object]) -> bytes:
 
 
 def parse_pending(data: bytes, name: str) -> Pending:
+    from pydantic import ValidationError
+
+    from scp.model.finding import problems
+    from scp.model.proposed import Pending
+    from scp.model.shape import is_well_formed
+
     if CONFLICT_MARK.search(data):
         fix = f"Keep one side (git checkout --ours {name}, or --theirs), then run `scp merge`."
         raise DamagedError(f"{name} has a git conflict.", fix=fix, code=Code.NEEDS_MERGE, file=name)

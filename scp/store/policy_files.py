@@ -4,10 +4,11 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from scp.config.load import SETTINGS_FILE, Config, Reader, load_config
+from scp.config.load import Config, Reader, load_config
 from scp.config.policy import IN_DATABASE
 from scp.config.settings import Settings
 from scp.errors import UsageError
+from scp.file_names import SETTINGS_FILE
 from scp.text.encoding import decode
 
 

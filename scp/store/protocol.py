@@ -1,19 +1,23 @@
 """What the engine needs from a store."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from scp.config.load import Config
+from scp.config.basics import Basics
 from scp.model.canonical import JsonObject
-from scp.model.entry import Entry, Pending
-from scp.model.finding import Finding
+from scp.model.entry import Entry
 from scp.model.redactor import Redactor
 from scp.model.stored import StoredState
 
 if TYPE_CHECKING:
+    from scp.config.load import Config
+    from scp.model.finding import Finding
+    from scp.model.proposed import Pending
     from scp.model.review import Rule
 
 
@@ -40,7 +44,7 @@ class Head:
 
 
 class Store(Protocol):
-    rules: "Sequence[Rule]"
+    rules: Sequence[Rule]
     """The rules that the program opened the project with. `config` hands them to the gate."""
 
     @property
@@ -60,6 +64,9 @@ class Store(Protocol):
         """A folder on this machine for sessions, saved replies and caches. It holds no project state."""
 
     def config(self) -> Config: ...
+
+    def basics(self) -> Basics:
+        """The part of the configuration that a start reads. It may come from a local note, so no write goes by it."""
 
     def load(self) -> Head:
         """Read the newest version. What a crash left unfinished is mended on the way."""

@@ -2,8 +2,6 @@
 
 import json
 
-from pydantic_core import to_json
-
 from scp.errors import DamagedError
 from scp.file_names import STATE_FILE
 from scp.model.canonical import JsonObject, loads
@@ -17,6 +15,8 @@ DISCARD = "Correct it, or run `scp reconcile --discard` to save it aside and res
 
 
 def state_bytes(state: StoredState) -> bytes:
+    from pydantic_core import to_json
+
     # The standard library indents in pure Python, which is slow for a large state.
     data = to_json(state, indent=2) + b"\n"
     return data if state["format"] == 1 else visible_json(data)

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from scp.text.invisible import escape_invisible, has_invisible, spell
+from scp.text.invisible import escape_invisible, spell
 
 # Controls, direction overrides and lone surrogates: each can hide or forge what a reader sees.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ASCII = bytes(range(128))
+_PASSWORDS = r"(?i)(:/+[^:/\s]*:)\S*(?=@)|(password\s*=\s*)(?:'[^']*'|\S+)"
 TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 """What a terminal takes for a colour or a move of its cursor."""
 
@@ -49,10 +49,12 @@ def visible_values(value: object) -> Any:
 
 def visible_json(data: bytes) -> bytes:
     """The same JSON, in which a person or an agent who opens the file sees every character."""
-    # A state can be megabytes, and setting its ASCII aside is many times faster than searching it.
-    if not has_invisible(data.translate(None, _ASCII).decode()):
-        return data
     return escape_invisible(data.decode()).encode()
+
+
+def without_passwords(text: str) -> str:
+    """Hide the passwords in a message that repeats what someone typed."""
+    return re.sub(_PASSWORDS, lambda match: f"{match[1] or match[2]}***", text)
 
 
 def clip(text: str, limit: int) -> str:

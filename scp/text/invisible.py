@@ -8,7 +8,7 @@ import re
 from functools import cache, lru_cache
 
 # Unicode's Default_Ignorable_Code_Point, then line separators, annotation marks and other blanks.
-_RUN = re.compile(
+_RUN = (
     "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
     "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
     "\u2028\u2029\ufff9-\ufffc\u2800\U00013430-\U0001343f\U00016fe4\U0001d159]+"
@@ -47,17 +47,22 @@ _NEEDED = (
 )
 _DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c")
 _NEAR = 200
+_ASCII = bytes(range(128))
 
 
 def has_invisible(text: str) -> bool:
-    return not text.isascii() and _RUN.search(text) is not None
+    if text.isascii():
+        return False
+    # A text can be megabytes, and setting its ASCII aside is many times faster than searching it.
+    rest = text.encode(errors="ignore").translate(None, _ASCII).decode()
+    return _compile(_RUN).search(rest) is not None
 
 
 def escape_invisible(text: str) -> str:
     """Spell out each run of such characters, unless the text around it needs just that run."""
-    if text.isascii():
+    if not has_invisible(text):
         return text
-    return _RUN.sub(lambda run: run[0] if _is_needed(run) else spell(run[0]), text)
+    return _compile(_RUN).sub(lambda run: run[0] if _is_needed(run) else spell(run[0]), text)
 
 
 def spell(characters: str) -> str:

@@ -15,7 +15,7 @@ _LINK = re.compile(r"\[([^\[\]]{1,200}+)\]\([^()\s]{1,500}+\)")
 _EMPHASIS = re.compile(r"(?<![\w*/`])(\*{1,3}+|_(?!_))(?=[\w`\"'(])(.{1,500}?)(?<![\s/*])\1(?![\w*/`]|\.\w)")
 # Scripts from Thai on, such as Chinese, may not part their words.
 _WORD_CHARACTER = r"[^\W\u0e00-\U0010ffff]"
-_INSIDE_A_WORD = re.compile(
+_INSIDE_A_WORD = (
     rf"(?<={_WORD_CHARACTER})['.-]?{_WORD_CHARACTER}|(?<={_WORD_CHARACTER}['.-]){_WORD_CHARACTER}"
 )
 
@@ -74,9 +74,11 @@ def echoes(passage: str, text: str) -> bool:
 def _has_words(text: str, words: str) -> bool:
     if not any(character.isalnum() for character in words):
         return False
+    # Compiling it is slow, and most closes have no quote.
+    inside_a_word = re.compile(_INSIDE_A_WORD)
     start = text.find(words)
     while start >= 0:
-        if not (_INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, start + len(words))):
+        if not (inside_a_word.match(text, start) or inside_a_word.match(text, start + len(words))):
             return True
         start = text.find(words, start + 1)
     return False

@@ -12,7 +12,7 @@ from scp import Project
 from scp.engine.branches.choices import Choices
 from scp.engine.branches.merge import merge
 from scp.engine.workspace import Workspace
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.store.files import FileStore
 from tests.branches.team import assert_sound
 from tests.kit import LIBRARY, add, codes, decision, patch, remove, replace, tracked_bytes

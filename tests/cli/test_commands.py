@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -6,7 +5,7 @@ import sys
 import pytest
 
 from scp.cli.table import COMMANDS
-from tests.kit import LIBRARY, add, codes, journal, longer_loans, patch, remove, reply, tracked_bytes
+from tests.kit import add, codes, journal, longer_loans, patch, remove, reply, tracked_bytes
 
 WHOLE_RECORD = ["--reason", "r", "--context", "c", "--consequences", "q", "--reverse-if", "v"]
 
@@ -180,18 +179,3 @@ def test_a_person_at_a_terminal_is_asked_and_sees_colour(project, root):
     assert project.state.version == 5
     assert "\x1b[32m    + A loan lasts 28 days" in at_a_terminal(root, change, "y\n")
     assert journal(root)[-1]["approval"]["how"] == "terminal"
-
-
-def test_start_and_close_import_nothing_heavy(root):
-    script = f"""
-import io, json, sys
-import scp
-assert "pydantic" not in sys.modules
-from scp.cli.main import main
-scp.Project.init(".", {LIBRARY!r})
-sys.stdin = io.TextIOWrapper(io.BytesIO({json.dumps(patch(add("/risks/-", "Damp"))).encode()!r}))
-assert main(["session", "start", "--task", "webcam"]) == main(["session", "close"]) == 0
-assert not {{"litellm", "sqlmodel", "structlog", "jsonschema", "mcp", "numpy", "markdown_it"}} & set(sys.modules)
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr

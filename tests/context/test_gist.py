@@ -22,7 +22,7 @@ Chosen option: "RQ", because comes out best (see below).
 def gist(text, source="0004-job-queue.md"):
     [adr] = read_records(text, source)
     fields = {"decision": adr.title, **adr.parts}
-    return gist_of(Record(id="D4", title=adr.title, source=source, body=adr.body, **fields))
+    return gist_of(Record(id="D4", title=adr.title, source=source, body=adr.body, **fields).stored())
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_the_gist_is_in_the_records_own_words(text, choice, reason):
 @given(st.text() | st.text('Chosen option:"because, .#*-[]()`\n'))
 def test_any_record_has_a_short_gist_on_one_line(text):
     record = Record(id="D1", title="T", decision=f"x {text}", context=text, reasoning=text, body=text)
-    assert all(len(part) <= 260 and "\n" not in part for part in gist_of(record))
+    assert all(len(part) <= 260 and "\n" not in part for part in gist_of(record.stored()))
 
 
 def test_real_records_have_a_reason_that_is_no_boilerplate(shared):

@@ -61,7 +61,7 @@ def test_invariants_come_with_their_checks_and_reasons(project, root, scp):
 
 
 def is_current(root):
-    return "pydantic" not in modules_loaded_by_a_hook(root)
+    return "scp.store" not in modules_loaded_by_a_hook(root)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,11 @@
 import json
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from scp import Project, ScpError
+from scp.gate.rules.secrets import _FORMATS
 from tests.kit import (
     LIBRARY,
     add,
@@ -360,6 +363,14 @@ def test_a_secret_is_rejected_wherever_it_is_and_never_repeated(project, secret)
 )
 def test_a_placeholder_is_no_secret(project, text):
     assert project.propose(patch(add("/risks/-", text))).status == "applied"
+
+
+@pytest.mark.parametrize("form", _FORMATS.values(), ids=list(_FORMATS))
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_every_credential_holds_a_mark_of_its_format(form, data):
+    credential = data.draw(st.from_regex(form.pattern, alphabet=st.characters(codec="ascii")))
+    assert any(mark in credential for mark in form.marks.split())
 
 
 def test_the_policy_can_allow_a_string(project, root):

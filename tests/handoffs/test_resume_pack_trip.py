@@ -17,7 +17,7 @@ from scp.handoffs.resume_pack.writer import resume_pack
 from scp.importers.imports import import_path
 from scp.model import sections as s
 from scp.model.canonical import strings
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.store.files import FileStore
 from scp.text.commonmark import parse_inline
 from tests.handoffs.test_resume_pack import edited, lines, stored

@@ -7,7 +7,7 @@ from tests.kit import LIBRARY, add, codes, commit_all, git, patch
 
 def is_stale(root):
     store = FileStore(root)
-    return bool(stale_state(store.root, store.load(), store.config()))
+    return bool(stale_state(store.root, store.load(), store.basics().stale_commits))
 
 
 def test_twenty_commits_make_the_state_stale_until_the_next_close(scp, project, root):

@@ -7,9 +7,10 @@ import tomlkit
 
 from scp.audit.settings_file import edit_settings
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, Config
+from scp.config.load import Config
 from scp.config.policy import as_login
 from scp.errors import UsageError
+from scp.file_names import SETTINGS_FILE
 from scp.repo.branches import trunk_name
 from scp.store.files import FileStore
 from scp.store.protocol import Store

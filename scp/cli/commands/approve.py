@@ -10,7 +10,8 @@ from scp.cli.inputs import can_ask, confirm, workspace_of
 from scp.cli.output import Output, show
 from scp.cli.receipt import changes_text, receipt
 from scp.engine import api
-from scp.model.entry import Approval, Entry
+from scp.model.entry import Entry
+from scp.model.proposed import Approval
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from scp.engine.api import Route, Seed, Workspace
 from scp.integrations.hooks.entry import answer
 from scp.integrations.hooks.payload import Payload
 from scp.integrations.hosts import load_host
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.repo.git import git
 from scp.text.templates import read_template

@@ -10,6 +10,7 @@ from scp.engine import api
 from scp.errors import UsageError
 from scp.model import sections as s
 from scp.model.canonical import JsonObject
+from scp.model.state import ITEM_MODELS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +34,7 @@ def run(args: Namespace) -> Output:
 
 
 def _set_field(target: Target, field: str, value: object) -> JsonObject:
-    model = s.ITEM_MODELS.get(target.section)
+    model = ITEM_MODELS.get(target.section)
     if field == "text":
         path = f"{target.path}/{s.text_key_in(target.section)}" if model else target.path
         return {"op": "replace", "path": path, "value": value}

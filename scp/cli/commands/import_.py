@@ -17,6 +17,7 @@ from scp.importers.imports import Imported, import_path
 from scp.model.finding import Finding
 from scp.model.result import Result
 from scp.model.sections import INVARIANTS
+from scp.model.warnings import Reminder
 from scp.text.display import count, one_line
 
 _MOST_SKIPPED = 60
@@ -82,7 +83,7 @@ def _unchecked(result: Result) -> str:
     )
 
 
-def _unready(findings: list[Finding]) -> str:
+def _unready(findings: list[Finding | Reminder]) -> str:
     names = ", ".join((finding.path or "").rpartition("/")[2] for finding in findings)
     return (
         f"Warning: these actions do not say when they are done (missing_done_when): {names}." if names else ""

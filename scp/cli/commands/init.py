@@ -12,11 +12,11 @@ from pathlib import Path
 from scp.cli.inputs import ask, ask_many, can_ask, confirm, read_input, read_text, workspace_of
 from scp.cli.output import REJECTED, Output, print_output
 from scp.cli.proposals import finish
-from scp.config.load import SETTINGS_FILE, Config
+from scp.config.load import Config
 from scp.engine import api
 from scp.engine.api import Route, Seed, Workspace, read_seed
 from scp.errors import InputError, ScpError, UsageError
-from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.file_names import JOURNAL_FILE, SETTINGS_FILE, STATE_FILE
 from scp.limits import ADOPTION_BYTES
 from scp.model.canonical import JsonObject
 from scp.model.finding import from_error

@@ -13,7 +13,7 @@ from scp.cli.proposals import add_write_options, route_of
 from scp.cli.receipt import receipt
 from scp.codes import Code
 from scp.engine import api
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 from scp.redaction.merged_files import redact_merged_files
 
 

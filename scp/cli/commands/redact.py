@@ -12,8 +12,8 @@ from scp.cli.output import Output, show
 from scp.cli.proposals import route_of
 from scp.cli.receipt import receipt
 from scp.limits import MB
-from scp.model.entry import Approval
 from scp.model.finding import Finding
+from scp.model.proposed import Approval
 from scp.redaction.redact import redact
 from scp.render.findings import findings_text
 

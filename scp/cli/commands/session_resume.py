@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from scp.cli.inputs import read_input, workspace_of
 from scp.cli.output import Output
 from scp.errors import NoProjectError, UsageError
-from scp.handoffs.findings import warning
 from scp.handoffs.pause.briefing import Briefing
 from scp.handoffs.pause.resume import resume
+from scp.model.warnings import warning
 from scp.repo.pause_note import MOST_BYTES
 from scp.repo.pause_reader import read_note
 

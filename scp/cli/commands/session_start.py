@@ -38,4 +38,4 @@ def run(args: Namespace) -> Output:
             semantic=args.semantic,
             format=args.format,
         )
-    return Output(started.stored(), started.prompt.text, started.findings)
+    return Output(started.stored(), started.prompt.text, started.warnings)

@@ -9,9 +9,10 @@ import tomlkit
 from scp.cli.inputs import can_ask, confirm, read_text, workspace_of
 from scp.cli.output import Output
 from scp.codes import Code
-from scp.config.load import SETTINGS_FILE, SHIPPED
+from scp.config.load import SHIPPED
 from scp.engine import api
 from scp.errors import InputError, UsageError
+from scp.file_names import SETTINGS_FILE
 from scp.limits import SETTINGS_BYTES
 from scp.text.display import count, one_line
 

@@ -12,8 +12,9 @@ from scp.cli.proposals import route_of
 from scp.cli.receipt import receipt
 from scp.engine import api
 from scp.limits import FORMAT
-from scp.model.entry import UPGRADE, Approval
+from scp.model.entry import UPGRADE
 from scp.model.finding import Finding
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.render.findings import findings_text
 

@@ -16,8 +16,8 @@ from scp.engine.workspace import Workspace
 from scp.gate.diff import diff
 from scp.gate.settle import Side
 from scp.model.change import Change
-from scp.model.entry import Approval, Pending, Refusal
 from scp.model.finding import Finding
+from scp.model.proposed import Approval, Pending, Refusal
 from scp.model.result import Result
 from scp.model.shown import Outcome
 from scp.repo.commands import Commands

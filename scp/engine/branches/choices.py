@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scp.gate.settle import Side
 from scp.model.change import Change
-from scp.model.entry import Approval
+from scp.model.proposed import Approval
 
 
 @dataclass(frozen=True)

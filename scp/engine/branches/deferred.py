@@ -16,8 +16,8 @@ from scp.engine.verdict import Verdict, gate
 from scp.engine.workspace import Workspace
 from scp.gate.settle import Side
 from scp.model.draft import Draft
-from scp.model.entry import Origin, Pending
 from scp.model.finding import Finding
+from scp.model.proposed import Origin, Pending
 from scp.model.result import Result
 from scp.model.stored import EntryFields
 from scp.repo.branches import file_at

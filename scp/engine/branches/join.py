@@ -18,8 +18,8 @@ from scp.errors import DamagedError
 from scp.gate.review import Facts
 from scp.gate.settle import settled_finding
 from scp.model.draft import Draft
-from scp.model.entry import Origin
 from scp.model.finding import Finding
+from scp.model.proposed import Origin
 from scp.model.shape import is_well_formed
 from scp.model.stored import MergedPart
 from scp.store.graph import Graph

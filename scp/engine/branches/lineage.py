@@ -6,7 +6,7 @@ and, where that is not the whole entry, its `landed` draft, so that a later merg
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,8 +16,9 @@ from scp.model import sections as s
 from scp.model.base import Format
 from scp.model.canonical import strings
 from scp.model.draft import Draft
-from scp.model.entry import Approval, Entry, Origin, Pending
+from scp.model.entry import Entry
 from scp.model.ids import MENTION, retire
+from scp.model.proposed import Approval, Origin, Pending
 from scp.model.replay import apply
 from scp.model.stored import MergedPart
 from scp.store.history import RESTORE, Past, WholePast, replay
@@ -26,8 +27,7 @@ from scp.store.protocol import Head
 _LOOK_BACK = 200
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One original proposal, as some branch holds it."""
 
     about: MergedPart
@@ -131,7 +131,7 @@ def as_proposed(entry: Entry) -> list[Entry]:
         }
         with suppress(ValidationError):
             own["approval"] = Approval.model_validate(about.get("approval"))
-        copies.append(entry.model_copy(update={**own, **dict(step.draft)}))
+        copies.append(entry.copy_with(**own, **dict(step.draft)))
     return copies
 
 
@@ -214,4 +214,4 @@ def provisional_head(head: Head, step: Step) -> Head:
     state = apply(head.state, step.draft.changes)
     if step.upgrade:
         state = {**state, "format": max(state["format"], step.upgrade)}
-    return Head(head.entry.model_copy(update=seen), state)
+    return Head(head.entry.copy_with(**seen), state)

@@ -21,8 +21,8 @@ from scp.errors import DamagedError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
 from scp.gate.diff import diff
 from scp.gate.rules.agents import agents_overrule_only_with_full_rights
-from scp.model.entry import Pending
 from scp.model.finding import Finding, has_errors
+from scp.model.proposed import Pending
 from scp.model.result import Result
 from scp.repo import branches
 from scp.repo.commands import Commands

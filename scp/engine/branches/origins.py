@@ -5,7 +5,7 @@ from dataclasses import replace
 from scp.engine.branches.lineage import find_merged_version, origins, steps_of
 from scp.engine.submission import Submission
 from scp.file_names import JOURNAL_FILE
-from scp.model.entry import Origin
+from scp.model.proposed import Origin
 from scp.model.stored import StoredState
 from scp.store.files import FileStore
 from scp.store.graph import Graph

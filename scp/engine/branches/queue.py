@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scp.config.load import load_config
 from scp.errors import ScpError
-from scp.model.entry import Approval, Pending
+from scp.model.proposed import Approval, Pending
 from scp.repo.branches import arrivals_in, file_at
 from scp.repo.reviews import Reviews
 from scp.repo.signatures import is_protected

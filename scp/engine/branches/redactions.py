@@ -15,7 +15,8 @@ from scp.engine.workspace import Workspace
 from scp.errors import DamagedError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
 from scp.model.draft import Draft
-from scp.model.entry import Entry, Pending, Redaction
+from scp.model.entry import Entry
+from scp.model.proposed import Pending, Redaction
 from scp.model.redactor import Redactor, find_removed_texts
 from scp.repo.git import git, prefix
 from scp.repo.tree import GitTree

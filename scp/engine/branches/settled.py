@@ -12,9 +12,9 @@ from scp.engine.branches.lineage import Step, steps_of
 from scp.model import sections as s
 from scp.model.change import Change
 from scp.model.draft import Draft
-from scp.model.entry import Pending
 from scp.model.finding import Finding
 from scp.model.ids import mask_ids
+from scp.model.proposed import Pending
 from scp.model.stored import StoredState
 from scp.store.history import Past
 from scp.store.protocol import Head

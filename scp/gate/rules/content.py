@@ -7,8 +7,6 @@ from scp.codes import Code
 from scp.gate.review import Review
 from scp.model import sections as s
 from scp.model.finding import Finding
-from scp.render.budget import pinned_tokens
-from scp.render.oversize import over_budget
 from scp.text.display import clip, count
 
 
@@ -31,13 +29,16 @@ def pinned_text_fits_the_budget(review: Review) -> Iterator[Finding]:
     budget = review.config.policy.budget
     if not any(review.under(s.OBJECTIVE, *s.PINNED)):
         return
+    from scp.render.budget import pinned_tokens
+    from scp.render.oversize import advise_on_size
+
     size = pinned_tokens(review.after)
     if size > budget and size > pinned_tokens(review.before):
-        yield over_budget(
-            review.after,
+        message = (
             f"Objective, scope, constraints and invariants grow to about {size} tokens, past the pack's "
-            f"budget of {budget}. Of these, a pack cuts only preferences.",
+            f"budget of {budget}. Of these, a pack cuts only preferences."
         )
+        yield Finding(code=Code.OVER_BUDGET, message=message, fix=advise_on_size(review.after))
 
 
 def extensions_meet_their_schema(review: Review) -> Iterator[Finding]:

@@ -46,7 +46,7 @@ def newer_keys_need_an_upgrade(review: Review) -> Iterator[Finding]:
 
 def _list_what_is_stored(draft: Draft) -> Iterator[tuple[str, s.Fields]]:
     for change in draft.changes:
-        if change.section in s.ITEM_MODELS and change.after:
+        if change.section in s.ITEM_SHAPES and change.after:
             yield change.path, change.after
     for record in draft.records:
         yield f"{s.DECISIONS}/{record.id}", record.stored()

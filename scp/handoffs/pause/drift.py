@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from scp.codes import Code
 from scp.disk import read_file
 from scp.errors import StoreError
 from scp.file_names import STATE_FILE
-from scp.handoffs.findings import warning
 from scp.handoffs.pause.next_step import note_from_state
 from scp.model import sections as s
 from scp.model.finding import Finding
 from scp.model.stored import StoredState
+from scp.model.warnings import warning
 from scp.render.lines import item_line
 from scp.repo.pause_note import Note
 from scp.text.display import one_line
@@ -30,10 +29,10 @@ def update_note(note: Note, state: StoredState, root: Path | None) -> tuple[Note
         findings.append(warning(Code.TASK_LEFT_PLAN, message))
     if not note.project:
         # Another tool wrote it, so its IDs are not the state's.
-        return replace(note, blockers=list(dict.fromkeys([*note.blockers, *today.blockers]))), findings
+        return note._replace(blockers=list(dict.fromkeys([*note.blockers, *today.blockers]))), findings
     if why:
-        note = replace(
-            note, next_task=today.next_task, next_title=today.next_title, next_action=today.next_action
+        note = note._replace(
+            next_task=today.next_task, next_title=today.next_title, next_action=today.next_action
         )
     outdated = dict(_find_outdated(note, state))
     findings += [warning(Code.CHANGED_SINCE_PAUSE, message) for message in outdated.values()]
@@ -45,7 +44,7 @@ def update_note(note: Note, state: StoredState, root: Path | None) -> tuple[Note
     blockers = list(dict.fromkeys([*today.blockers, *unnamed]))
     decisions = [line for line in note.decisions if line not in outdated]
     decisions += _successor_lines(outdated, state)
-    return replace(note, blockers=blockers, decisions=decisions), findings
+    return note._replace(blockers=blockers, decisions=decisions), findings
 
 
 def compare_test_counts(note: Note, passing: int | None) -> Iterator[Finding]:

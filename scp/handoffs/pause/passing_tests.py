@@ -5,8 +5,8 @@ from pathlib import Path
 
 from scp.codes import Code
 from scp.config.settings import Settings
-from scp.handoffs.findings import warning
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.repo.commands import run_named
 from scp.repo.tally import tally
 

@@ -8,13 +8,13 @@ from scp.engine.view import View, current_view
 from scp.engine.workspace import Workspace
 from scp.errors import DamagedError, InputError
 from scp.file_names import PAUSE_FILE, STATE_FILE
-from scp.handoffs.findings import warning
 from scp.handoffs.pause.briefing import Briefing
 from scp.handoffs.pause.drift import compare_test_counts, update_note
 from scp.handoffs.pause.next_step import note_from_state, standing
 from scp.handoffs.pause.passing_tests import Count, count_tests
 from scp.handoffs.pause.work_start import WorkStart, save_start
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.repo.git import git
 from scp.repo.pause_note import Note, find_notes
 from scp.store.files import FileStore

@@ -16,7 +16,6 @@ from scp.engine.view import View, current_view
 from scp.engine.workspace import Workspace
 from scp.errors import InputError, ScpError
 from scp.file_names import PAUSE_FILE, STATE_FILE
-from scp.handoffs.findings import warning
 from scp.handoffs.pause.next_step import next_step
 from scp.handoffs.pause.passing_tests import Count, count_tests
 from scp.handoffs.pause.work_start import WorkStart, load_start
@@ -25,6 +24,7 @@ from scp.model import sections as s
 from scp.model.agenda import next_task, open_actions
 from scp.model.finding import Finding
 from scp.model.stored import StoredAction, StoredState
+from scp.model.warnings import warning
 from scp.render.lines import item_line
 from scp.render.posing import quote_if_posing
 from scp.repo.git import git

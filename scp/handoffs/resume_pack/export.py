@@ -8,11 +8,11 @@ from scp.engine.view import View, current_view
 from scp.engine.workspace import Workspace
 from scp.errors import ProviderError, ScpError
 from scp.gate.rules.secrets import without_credentials
-from scp.handoffs.findings import warning
 from scp.handoffs.refusals import secret_warnings
 from scp.handoffs.resume_pack.writer import resume_pack
 from scp.model.finding import Finding, from_error
 from scp.model.stored import StoredState, Usage
+from scp.model.warnings import warning
 from scp.repo.pause_note import find_open_note
 from scp.text.display import count, visible
 from scp.text.encoding import clean_newlines

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from scp.codes import Code
 from scp.engine.seed import Seed
 from scp.errors import InputError
-from scp.handoffs.findings import warning
 from scp.handoffs.resume_pack import layout
 from scp.handoffs.resume_pack.subheadings import list_for
 from scp.model import sections as s
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.reply.fillers import says_nothing
 from scp.reply.item_text import item_from_text
 from scp.text.display import as_typed, clip

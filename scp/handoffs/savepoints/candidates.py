@@ -7,7 +7,6 @@ from pathlib import Path
 from scp.codes import Code
 from scp.config.agents import Operation, find_agent
 from scp.errors import UsageError
-from scp.handoffs.findings import warning
 from scp.handoffs.refusals import RefusedError
 from scp.handoffs.savepoints import folders as f
 from scp.handoffs.savepoints.file_format import read_savepoint
@@ -16,6 +15,7 @@ from scp.handoffs.savepoints.save import identity_of
 from scp.handoffs.savepoints.savepoint import Savepoint, agent_name
 from scp.handoffs.savepoints.upkeep import is_absorbed, stop_at_a_conflict
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 
 
 @dataclass(frozen=True)

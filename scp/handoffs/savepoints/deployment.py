@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from scp.codes import Code
 from scp.config.agents import Operation
-from scp.handoffs.findings import warning
 from scp.handoffs.savepoints import folders as f
 from scp.handoffs.savepoints.candidates import Candidate, pending_handoffs, risks, why_not
 from scp.handoffs.savepoints.folders import Folders, SavepointFile
 from scp.handoffs.savepoints.upkeep import find_conflicts
 from scp.limits import FORMAT
 from scp.model.finding import Finding, from_error
+from scp.model.warnings import warning
 from scp.version import VERSION
 
 _PACKET = f"built into scp-continuity {VERSION} (overlay v01, savepoint formats up to {FORMAT})"

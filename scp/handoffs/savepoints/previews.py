@@ -23,8 +23,8 @@ from scp.handoffs.savepoints.upkeep import refresh
 from scp.model import sections as s
 from scp.model.canonical import digest, state_hash
 from scp.model.change import Change
-from scp.model.entry import Approval
 from scp.model.finding import Finding
+from scp.model.proposed import Approval
 from scp.model.result import Result
 from scp.model.stored import StoredAction, StoredState
 from scp.repo.commands import Commands

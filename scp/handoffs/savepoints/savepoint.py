@@ -10,7 +10,7 @@ from scp.codes import Code
 from scp.errors import UsageError
 from scp.model.base import AnyObject, Format, Frozen, Hash, Text
 from scp.model.decision import Record
-from scp.model.entry import Time
+from scp.model.proposed import Time
 from scp.model.stored import StoredState
 from scp.text.display import clip, one_line
 

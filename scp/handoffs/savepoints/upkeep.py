@@ -8,13 +8,13 @@ from scp.codes import Code
 from scp.config.agents import find_agent
 from scp.disk import explain_failure
 from scp.errors import UsageError
-from scp.handoffs.findings import warning
 from scp.handoffs.refusals import RefusedError
 from scp.handoffs.savepoints import folders as f
 from scp.handoffs.savepoints import pages
 from scp.handoffs.savepoints.folders import Folders, SavepointFile
 from scp.handoffs.savepoints.savepoint import Savepoint, agent_name
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.store import history
 from scp.store.documents import write_pages
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from scp.codes import Code
-from scp.handoffs.findings import warning
 from scp.importers.adr.dates import Order, Written, usual_order
 from scp.importers.adr.record import Adr
 from scp.model.finding import Finding
+from scp.model.warnings import warning
 from scp.text.display import clip
 
 _ORDERS: tuple[Order, ...] = ("day_first", "month_first")

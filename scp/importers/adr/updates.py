@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from scp.codes import Code
 from scp.gate.resolve import as_superseded
-from scp.handoffs.findings import warning
 from scp.importers.adr.directory import Directory
 from scp.importers.adr.doubts import date_of, folder_orders, report_doubts
 from scp.importers.adr.earlier_imports import earlier_imports
@@ -17,6 +16,7 @@ from scp.model.decision import Record
 from scp.model.finding import Finding
 from scp.model.ids import IdPool, is_retired
 from scp.model.stored import Retired, StoredDecision, StoredState
+from scp.model.warnings import warning
 from scp.text.display import count
 
 _IN_PLAY = ("accepted", "proposed")

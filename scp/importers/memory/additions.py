@@ -10,6 +10,7 @@ from scp.importers.memory.room import Room, in_folder_words
 from scp.model import sections as s
 from scp.model.ids import IdPool
 from scp.model.redactor import MARKER, could_hide
+from scp.model.state import ITEM_MODELS
 from scp.model.stored import Item, Retired, StoredAction, StoredArtifact, StoredState
 from scp.repo.instruction_files import stamp_of
 from scp.text.display import clip, one_line
@@ -107,7 +108,7 @@ def _append(
             action = cast(StoredAction, value)
             keys = [(item.source, name) for name in action.get("depends_on", ())]
             action["depends_on"] = [names[key] for key in keys if key in names]
-        model = s.ITEM_MODELS.get(item.section)
+        model = ITEM_MODELS.get(item.section)
         lists[item.section].append(model.model_validate(value).stored() if model else value)
     for section, values in lists.items():
         state = s.with_items(state, section, [*s.items(state, section), *values])

@@ -8,7 +8,6 @@ from functools import cache
 from posixpath import basename
 
 from scp.codes import Code
-from scp.handoffs.findings import warning
 from scp.importers.memory.items import MemoryItem
 from scp.importers.memory.wording import split_sentences
 from scp.model import sections as s
@@ -16,6 +15,7 @@ from scp.model.decision import OUTSIDE
 from scp.model.finding import Finding
 from scp.model.redactor import MARKER
 from scp.model.stored import StoredState
+from scp.model.warnings import warning
 from scp.repo.instruction_files import read_instructions, stamp_of
 from scp.text.display import clip
 from scp.text.outline import plain, tidy

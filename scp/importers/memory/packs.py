@@ -23,6 +23,7 @@ from scp.importers.memory.additions import scoped_key, text_key
 from scp.importers.memory.items import MemoryItem, Reading, Skipped
 from scp.model import sections as s
 from scp.model.finding import problems
+from scp.model.state import ITEM_MODELS
 from scp.model.stored import Item, StoredState
 from scp.reply.item_text import notes_as_text
 from scp.store import history
@@ -238,7 +239,7 @@ class _Merge:
         letter = s.ID_PREFIX.get(line.section)
         stand_in = {"id": f"{letter}0"} if letter and line.section not in s.ACTIONS else {}
         try:
-            return s.ITEM_MODELS[line.section].model_validate({**stand_in, **fields}).stored()
+            return ITEM_MODELS[line.section].model_validate({**stand_in, **fields}).stored()
         except ValidationError as error:
             place, problem = problems(error)[0]
             self._leave(line, f"its {'/'.join(place)} {problem}".rstrip("."))

@@ -104,7 +104,7 @@ def _text_that_fits(workspace: Workspace, reader: str) -> tuple[str, "api.Starte
         text = session_text(started, read_template("integrations/templates/shell.txt").strip())
         if _fits(text):
             return text, started
-        budget = min(int((budget or started.briefing.view.config.policy.budget) * 0.7), 1500)
+        budget = min(int((budget or started.briefing.view.basics.budget) * 0.7), 1500)
         if budget < 300 or not _fits(started.briefing.pack.stable):
             break
     api.note_cut_pack(workspace, started)

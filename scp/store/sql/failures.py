@@ -6,8 +6,8 @@ from sqlalchemy.exc import DBAPIError, OperationalError, SQLAlchemyError
 
 from scp.codes import Code
 from scp.errors import StoreError
-from scp.store.address import Address, without_passwords
-from scp.text.display import clip, one_line
+from scp.store.address import Address
+from scp.text.display import clip, one_line, without_passwords
 
 # libpq gives no code for a failed connection, only words.
 _SERVER_IS_BUSY = re.compile(r"too many (?:clients|connections)|connection slots|the database system is")

@@ -12,13 +12,15 @@ from sqlalchemy import Connection, bindparam
 from sqlmodel import case, col, delete, func, insert, select, update
 
 from scp.codes import Code
+from scp.config.basics import Basics, basics_of
 from scp.config.load import Config, load_config
 from scp.disk import explain_failure, read_file
 from scp.errors import DamagedError, NoProjectError, ScpError, StoreError
 from scp.file_names import WRITE_MARK
 from scp.model.canonical import loads
-from scp.model.entry import Entry, Pending
+from scp.model.entry import Entry
 from scp.model.finding import Finding
+from scp.model.proposed import Pending
 from scp.model.redactor import Redactor
 from scp.model.review import Rule
 from scp.model.stored import StoredState
@@ -87,6 +89,9 @@ class SqlStore:
         local = self.local_config().settings
         settings = local.model_copy(update={**fixed, "inherit": [*held.settings.inherit, *local.inherit]})
         return replace(held, settings=settings, rules=self.rules)
+
+    def basics(self) -> Basics:
+        return basics_of(self.config())
 
     def local_config(self) -> Config:
         return load_config(lambda name: read_file(self.root, name) if self.root else None)
