@@ -38,6 +38,7 @@ bench: $(READY)
 	-npm install --prefix .bench --ignore-scripts backlog.md @fission-ai/openspec @modelcontextprotocol/server-memory
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 	$(BIN)/python benchmarks/hook_speed.py
+	$(BIN)/python benchmarks/import_speed.py
 	$(BIN)/python benchmarks/check_speed.py
 	$(BIN)/python benchmarks/audit_scale.py --keep .bench
 

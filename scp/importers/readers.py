@@ -10,7 +10,6 @@ from scp.importers.files import File
 from scp.importers.memory.items import MemoryItem, Reading, Skipped
 from scp.importers.memory.kinds import FOLDERS, ORDER, Kind, is_in_rule_folder, kind_of
 from scp.importers.memory.packs import read_resume_pack
-from scp.importers.memory.placement import read_memory
 from scp.model import sections as s
 from scp.model.decision import OUTSIDE
 from scp.model.stored import StoredArtifact
@@ -43,7 +42,8 @@ def read_files(files: Sequence[File], reading: Reading) -> None:
         else:
             candidates[file.source] = read_records(file.text, file.source)
     _take_records(candidates, reading)
-    _take_memory(memory, reading)
+    if memory:
+        _take_memory(memory, reading)
 
 
 def _log_entries(file: File) -> list[Adr]:
@@ -65,6 +65,8 @@ def _take_records(candidates: dict[str, list[Adr]], reading: Reading) -> None:
 
 
 def _take_memory(memory: list[tuple[Kind, File]], reading: Reading) -> None:
+    from scp.importers.memory.placement import read_memory
+
     kinds = {kind for kind, _ in memory}
     decided: list[Adr] = []
     for kind, file in sorted(memory, key=lambda pair: ORDER.index(pair[0])):

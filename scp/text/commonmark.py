@@ -3,11 +3,12 @@
 The parser is slow to import, so `scp/reply/` reads a reply line by line instead.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
 
 LinkTargets = dict[str, object]
 """What lines such as `[name]: address` define, in the parser's own form."""
+_UNDERLINE_END = re.compile(r"[=-][ \t]*+[\r\n]")
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """A piece of a document that holds no other."""
 
     kind: Literal["heading", "paragraph", "row", "code", "html", "rule"]
@@ -36,8 +37,7 @@ class Block:
 GroupKind = Literal["bullet", "numbered", "quotation", "table", "single"]
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """An outermost list item, quotation or table with all the blocks in it, or a single block that is in none."""
 
     kind: GroupKind
@@ -58,7 +58,7 @@ class Document:
 def parse(text: str) -> Document:
     """Find a text's blocks. Their inline Markdown is left for `parse_inline`, since most of it is never needed."""
     link_targets: LinkTargets = {}
-    tokens = _block_parser().parse(text, link_targets)
+    tokens = _block_parser(_UNDERLINE_END.search(f"{text}\n") is not None).parse(text, link_targets)
     starts = [place for place, token in enumerate(tokens) if _opens_a_group(token)]
     groups = [_read_group(tokens[start:end]) for start, end in pairwise([*starts, len(tokens)])]
     return Document(groups, link_targets)
@@ -78,8 +78,10 @@ def _new_parser() -> "MarkdownIt":
 
 
 @cache
-def _block_parser() -> "MarkdownIt":
-    return _new_parser().enable("table").disable(["inline", "text_join"])
+def _block_parser(has_underlines: bool) -> "MarkdownIt":
+    parser = _new_parser().enable("table").disable(["inline", "text_join"])
+    # Looking for an underlined heading reads each paragraph a second time.
+    return parser if has_underlines else parser.disable("lheading")
 
 
 @cache

@@ -23,8 +23,8 @@ _STRUCK = re.compile(r"~~+[^~]{1,500}~~+|<(s|del|strike)>.{0,500}?</\1>", re.DOT
 _TAG = re.compile(
     r"<!--|</?(?:a|b|i|u|p|br|em|strong|span|div|img|su[bp]|font|mark|code|small|ins|kbd)\b", re.I
 )
-_ODD_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f]")
-_ZERO_WIDTH = re.compile(r"[\u200b\u2060\ufeff]")
+_ODD_SPACES = "\u00a0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f"
+_ZERO_WIDTH = "\u200b\u2060\ufeff"
 _MARKUP = re.compile(r"[*_\[<\\&`]")
 _DUNDER = re.compile(r"(`[^`]*`)|\b__[a-z]+__\b")
 _LONGEST_INLINE = 5_000
@@ -54,9 +54,12 @@ def read_outline(text: str) -> Outline:
 def tidy(text: str) -> str:
     """Take out what pasting leaves behind and no reader sees: odd spaces, colour codes, split accents."""
     text = unicodedata.normalize("NFC", text)
-    text = _ODD_SPACE.sub(" ", text)
+    for space in _ODD_SPACES:
+        text = text.replace(space, " ")
     text = TERMINAL_CODE.sub(_drop_colour, text)
-    return _ZERO_WIDTH.sub("", text)
+    for mark in _ZERO_WIDTH:
+        text = text.replace(mark, "")
+    return text
 
 
 @lru_cache(maxsize=4096)  # A reader looks at the same heading many times.

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from scp.importers.adr.fields import STANDING, Field
 from scp.importers.adr.vocabulary import STATUS_WORD
@@ -39,7 +38,7 @@ def find_decided(
         if block is heading:
             lines = lines[1:]
         text = "\n".join(line for number, line in lines if number not in lines_passed)
-        kept.append(replace(block, text=text))
+        kept.append(block._replace(text=text))
     return kept
 
 

@@ -179,11 +179,13 @@ def _line_fields(blocks: Sequence[Block], place: int, is_own: bool) -> Iterator[
     block = blocks[place]
     pieces: list[tuple[int, str]] = []
     for number, line in enumerate(block.text.split("\n"), block.start):
-        on_the_line = _NEXT_FIELD.split(line) if len(line) < 1000 else [line]
+        may_hold_two = len(line) < 1000 and (":" in line or "：" in line or "<br" in line)
+        on_the_line = _NEXT_FIELD.split(line) if may_hold_two else [line]
         pieces += [(number, piece) for piece in on_the_line]
     labels = [split_label(piece) for _, piece in pieces]
     for index, ((number, piece), label) in enumerate(zip(pieces, labels, strict=True)):
-        for badge in _BADGE.finditer(piece[:1000]):
+        may_hold_a_badge = "![" in piece or "/badge/" in piece.lower()
+        for badge in _BADGE.finditer(piece[:1000]) if may_hold_a_badge else ():
             value = unquote(badge[2] or badge[4]).replace("--", "-").replace("_", " ")
             yield Field((badge[1] or badge[3]).lower(), [value], number, number + 1, is_own)
         if label is None:

@@ -76,15 +76,17 @@ def links_of(document: Outline, fields: Sequence[Field]) -> Links:
     links = Links([], [])
     with_links = _link_reader(document)
     for field in fields:
+        if not field.is_own or field.name not in ("superseded_by", "supersedes", "status"):
+            continue
         text = with_links("\n".join(field.values)[:4000])
-        if field.name == "superseded_by" and field.is_own:
+        if field.name == "superseded_by":
             # Words that name no file or number may be a template's hint, so they retire nothing.
             if references_in(text):
                 _note_successor(links, "superseded", text, [])
             links.successors += _successors_in(text)
-        elif field.name == "supersedes" and field.is_own:
+        elif field.name == "supersedes":
             links.predecessors += _predecessors_in(text)
-        elif field.name == "status" and field.is_own:
+        else:
             _read_status(links, [with_links(value[:2000]) for value in field.values], text)
     blocks = document.blocks
     top = top_length(blocks)

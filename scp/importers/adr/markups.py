@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from scp.text.outline import tidy
 
 _ADORNMENT = re.compile(r"([=\-~^\"'`#*+_.])\1{2,}\s*")
-_CRAMPED_HEADING = re.compile(r"(\A#|^#{2,6})(?=[^\s#])", re.MULTILINE)
+# With the mark itself first, the search can skip from one to the next.
+_CRAMPED_HEADING = re.compile(r"(#(?:(?<=\A#)|(?<=^#)#{1,5}))(?=[^\s#])", re.MULTILINE)
 _FIELD = re.compile(r"^:([\w -]{1,40}):(?=\s|$)")
 
 

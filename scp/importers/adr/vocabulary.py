@@ -3,11 +3,11 @@
 import re
 import tomllib
 from functools import lru_cache
-from importlib.resources import files
 
 from scp.text.outline import words
+from scp.text.templates import read_template
 
-_WORDS = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+_WORDS = tomllib.loads(read_template("importers/adr/vocabulary.toml"))
 _LABELS: dict[str, str] = {label: name for name, labels in _WORDS["labels"].items() for label in labels}
 
 STATUS_WORD = re.compile(

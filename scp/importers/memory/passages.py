@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from textwrap import dedent
 from typing import Literal
 
@@ -136,14 +136,14 @@ def _read_loosely(block: Block, file_lines: list[str]) -> list[Block]:
     if block.kind == "code" and not block.level and file_lines[block.start].startswith(("    ", "\t")):
         inner = parse(dedent(block.text)).blocks
         if any(part.opens_item for part in inner):
-            return [replace(part, start=block.start + part.start) for part in inner]
+            return [part._replace(start=block.start + part.start) for part in inner]
     lines = block.text.split("\n")
     if block.kind != "paragraph" or block.level or len(lines) < 2:
         return [block]
     if not all(re.match(r"\s*(?:[•*✅❌]+ ?)?[A-Z]", line) for line in lines):
         return [block]
     return [
-        replace(block, text=line.strip().lstrip("• "), start=block.start + place)
+        block._replace(text=line.strip().lstrip("• "), start=block.start + place)
         for place, line in enumerate(lines)
     ]
 
