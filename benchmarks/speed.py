@@ -24,6 +24,9 @@ import scp
 
 SCP = str(Path(sys.executable).with_name("scp-continuity"))
 TASK = "Speed up refunds during peak traffic"
+TARGETS = (("session start", 1.0, "MCP memory read"), ("session close", 1.25, "MCP memory write"))
+"""At 1,000 items: a command, the most that it may take as a multiple of the floor, and the peer that it must lead."""
+LEAD = 0.25
 
 
 def reply(number: int) -> str:
@@ -86,6 +89,16 @@ def project_copy(kept: Path, size: int, target: Path) -> Path:
     return target
 
 
+def print_targets(ratios: dict[str, float]) -> None:
+    for command, most, peer in TARGETS:
+        ours, theirs = ratios[f"{command}, 1,000"], ratios.get(f"{peer}, 1,000")
+        print(f"{command}: {ours:.2f} × floor, of at most {most}: {'met' if ours <= most else 'MISSED'}")
+        if theirs:
+            lead = 1 - ours / theirs
+            verdict = "met" if lead >= LEAD else "MISSED"
+            print(f"{command}: {lead:.0%} less time than {peer}, of at least {LEAD:.0%}: {verdict}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -117,10 +130,14 @@ def main() -> None:
     # A child's peak starts from this process's own, so one that is no higher says nothing.
     least = max(figures["floor"][1] for figures in [first, *rounds])
     print(f"{'':28}{'ms':>8}{'× floor':>9}{'peak MB':>9}{'first run, ms':>15}")
-    for name in first:
-        seconds, peak = median(r[name][0] for r in rounds), max(r[name][1] for r in [first, *rounds])
+    medians = {name: median(figures[name][0] for figures in rounds) for name in first}
+    for name, seconds in medians.items():
+        peak = max(figures[name][1] for figures in [first, *rounds])
         memory, cold = peak if peak > least else "", first[name][0] * 1000
         print(f"{name:28}{seconds * 1000:8.0f}{seconds / floor:9.2f}{memory:>9}{cold:15.0f}")
+    if 1_000 in args.sizes:
+        print()
+        print_targets({name: seconds / floor for name, seconds in medians.items()})
 
 
 if __name__ == "__main__":
