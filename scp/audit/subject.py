@@ -15,9 +15,11 @@ from scp.config.load import Config, load_config
 from scp.errors import DamagedError, InputError, StoreError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
 from scp.gate.rules.decisions import replaced_records
+from scp.model import sections as s
 from scp.model.entry import Entry
 from scp.model.finding import Finding, from_error
 from scp.model.proposed import Pending
+from scp.model.shape import is_well_formed
 from scp.model.stored import StoredState
 from scp.repo.checked import Checked
 from scp.repo.tree import Tree
@@ -123,13 +125,39 @@ def _read_files(subject: Subject, tree: Tree, checked: Checked | None) -> None:
     if data is None:
         fix = "Restore it from git and commit it with the state. For a bare state, run `scp init`."
         raise DamagedError(f"{JOURNAL_FILE} is missing.", fix=fix, file=JOURNAL_FILE)
-    subject.ledger = Ledger.of_file(data, checked.entries if checked else None)
-    if checked and checked.is_kept_in(subject.ledger):
-        subject.checked = checked
-    elif checked:
-        # Where history was altered, nothing of it is taken on trust.
+    if checked:
+        _read_new_entries(subject, data, checked)
+    if subject.checked is None:
         subject.ledger = Ledger.of_file(data)
+        _replay(subject)
+    _read_proposals(subject, tree)
+
+
+def _read_new_entries(subject: Subject, data: bytes, checked: Checked) -> None:
+    """Go on from the checked commit. The subject is left without one if what is old cannot be taken on trust."""
+    subject.ledger = Ledger.of_file(data, checked.entries)
+    if not checked.is_kept_in(subject.ledger):
+        return
+    subject.checked = checked
     _replay(subject)
+    if subject.start and subject.head and _upsets_old_items(subject.chain[1:], subject.head.state):
+        subject.checked = None
+        subject.head = None
+
+
+def _upsets_old_items(entries: list[Entry], state: StoredState) -> bool:
+    """Whether an ID is there twice, or a decision is gone or changed under another's ID.
+
+    The gate lets none of that through, and what it breaks may lie among the items that did not change.
+    """
+    changes = [change for entry in entries for change in entry.changes if change.section == s.DECISIONS]
+    if any(change.kind == "removed" or not is_well_formed(change) for change in changes):
+        return True
+    ids = [item["id"] for _, item in s.items_with_ids(state)]
+    return len(set(ids)) < len(ids)
+
+
+def _read_proposals(subject: Subject, tree: Tree) -> None:
     settled = set()
     for name in pending_names(tree):
         with subject.reading():

@@ -4,14 +4,16 @@ It comes from git and never from a local cache. A plain `scp check` and `scp aud
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from scp.config.load import load_config
 from scp.config.settings import Paths
-from scp.errors import ScpError
+from scp.errors import DamagedError, ScpError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
+from scp.model.canonical import state_hash
 from scp.repo.git import prefix
 from scp.repo.tree import GitTree
 from scp.store import history
@@ -40,7 +42,16 @@ class Checked:
             return None
         line = set(entries.line_of_descent(end))
         shared = [name for name in self._descent if name in line]
-        return history.head_at(self.entries, self.head, shared[-1]) if shared else None
+        if not shared:
+            return None
+        if shared[-1] == self.head.entry.hash:
+            return self.head
+        # A change can replay well and still not record enough to be undone.
+        with suppress(DamagedError):
+            earlier = history.head_at(self.entries, self.head, shared[-1])
+            if earlier and state_hash(earlier.state) == earlier.entry.state_hash:
+                return earlier
+        return None
 
     def rendered(self, entries: Entries, end: str) -> Rendered | None:
         """What the commit's pages still say about the version `end`."""

@@ -57,10 +57,11 @@ class Entries(Mapping[str, Entry]):
 
     def add_line(self, line: bytes, number: int, checked: "Entries | None") -> str:
         """Check a line, unless `checked` has the very same. Returns its hash, or raises ValueError."""
-        name = None if checked is None else checked.name_of(line)
-        if checked and name:
-            self.keep(checked._read[name], checked.lines[name], number)
-            return name
+        if checked is not None:
+            name = checked.name_of(line)
+            if name:
+                self.keep(checked._read[name], checked.lines[name], number)
+                return name
         entry = Entry.parse(line.decode())
         self.keep(entry, line, number)
         return entry.hash

@@ -149,7 +149,8 @@ def _newest_entries(store: Past, head: Head) -> list[Entry]:
 
 def _archived_versions(first: int, newest: int) -> list[range]:
     """The versions of each of the changelog's older pages."""
-    ends = [number for number in range(0, newest + 1, PAGE_VERSIONS) if number >= first]
+    first_end = first + (-first) % PAGE_VERSIONS
+    ends = range(first_end, newest + 1, PAGE_VERSIONS)
     return [range(max(first, last - PAGE_VERSIONS + 1), last + 1) for last in ends]
 
 

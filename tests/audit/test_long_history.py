@@ -7,11 +7,13 @@ import pytest
 
 from benchmarks.projects import build, proposal
 from scp import Project
+from scp.model.change import Change
+from scp.model.draft import Draft
 from scp.model.entry import Entry
 from scp.repo import branches
-from tests.audit.kit import JOURNAL, errors, passed, swap, write
+from tests.audit.kit import JOURNAL, errors, forge, passed, swap, write
 from tests.branches.team import Team, assert_sound
-from tests.kit import commit_all, decision, git
+from tests.kit import commit_all, decision, git, stored_state
 
 VERSIONS = 97
 WAYS = pytest.mark.parametrize("way", [("--staged",), ("--base", "main")], ids=["staged", "base"])
@@ -124,6 +126,50 @@ def test_a_line_that_is_damaged_after_it_was_checked_is_noticed(team, root):
 def test_harm_to_something_old_fails(team, scp, root, way, harm, code):
     harm(root)
     assert code in errors(checked(scp, root, way))
+
+
+def forge_change(root, **fields):
+    forge(root, draft=Draft(changes=[Change(**fields)]), format=2)
+
+
+@WAYS
+def test_a_second_copy_of_an_old_item_fails(team, scp, root, way):
+    copy = stored_state(root)["decisions"][3]
+    forge_change(root, kind="added", section="/decisions", key="D4", after=copy, at=2)
+    assert "duplicate_id" in errors(checked(scp, root, way))
+
+
+@WAYS
+def test_removing_a_decision_that_an_old_item_names_fails(team, scp, root, way):
+    forge(root, lambda state: state["decisions"].pop(0), format=2)
+    assert "unknown_reference" in errors(checked(scp, root, way))
+
+
+def test_a_decision_that_changes_under_another_id_outdates_its_page(team, scp, root):
+    old = stored_state(root)["decisions"][3]
+    new = {**old, "status": "rejected"}
+    forge_change(root, kind="edited", section="/decisions", key="D59", before=old, after=new, was_at=3)
+    git(root, "checkout", "HEAD", "--", page_of(root, "D4"))
+    assert errors(checked(scp, root, ["--staged"])) == {"stale_rendering"}
+
+
+def test_a_merge_replays_everything_where_a_change_cannot_be_undone(team, root):
+    # It does not say where the item stood.
+    done = stored_state(root)["status"]["done"][3]
+    forge_change(root, kind="removed", section="/status/done", key=done["id"], before=done)
+    commit_all(root)
+    team.switch("main")
+    team.decide("Trunk one")
+    team.switch("work")
+    team.stop_in("merge", "main")
+    assert team.scp("merge")["status"] == "applied"
+
+
+def test_a_project_may_begin_at_a_very_high_version(scp, root):
+    first = 10**9 - 1
+    Project.init(root, {"objective": "Go on", "version": first}).propose({"new_decisions": [decision()]})
+    assert [path.name for path in root.glob("docs/changelog/*")] == [f"v{first}-v{first + 1}.md"]
+    passed(scp("check", "--json"))
 
 
 @WAYS
