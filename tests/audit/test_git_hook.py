@@ -165,6 +165,23 @@ def test_removing_gives_back_the_hooks_as_they_were(scp, project, root, old):
     assert old is None or (root / HOOK).read_text() == old
 
 
+def test_a_husky_hook_that_is_no_program_keeps_running(scp, project, root):
+    """Husky hands the file to a shell, so it needs no first line and no permission to run."""
+    write_hook(root, '#!/bin/sh\nsh -e "$(dirname "$0")/../pre-commit"\n', ".husky/_/pre-commit")
+    git(root, "config", "core.hooksPath", ".husky/_")
+    write(root, ".husky/pre-commit", f"{OWN_COMMAND}\ntest ! -e unfinished\n")
+    assert scp("install", "git").code == 0
+    commit_all(root)
+    assert (root / ".git/ran").read_text() == "ran\n"
+
+    write(root, "unfinished", "")
+    assert shell(root, "git", "commit", "--allow-empty", "-m", "Too early").returncode == 1
+    (root / "unfinished").unlink()
+    swap(root, "project_state.json", "21 days", "60 days")
+    refused = shell(root, "git", "commit", "-am", "Cheat")
+    assert refused.returncode == 1 and "silent_invariant_change" in refused.stderr
+
+
 def test_a_husky_hook_that_an_older_release_moved_aside_comes_back(scp, project, root):
     write_hook(root, "#!/bin/sh\nsh -e .husky/pre-commit\n", ".husky/_/pre-commit")
     git(root, "config", "core.hooksPath", ".husky/_")
