@@ -1,5 +1,7 @@
+import gc
 import io
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -32,8 +34,18 @@ for name in list(os.environ):
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", SCP_AUTHOR="tester", SCP_DEBUG="1")
 for role in ("AUTHOR", "COMMITTER"):
     os.environ.update({f"GIT_{role}_NAME": "tester", f"GIT_{role}_EMAIL": "tester@example.com"})
+# Git would start one more process after each commit and merge.
+os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="maintenance.auto", GIT_CONFIG_VALUE_0="false")
 # The commands under test are the ones installed beside this Python.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+# The agent frameworks bring millions of objects, and each full collection walks them all.
+gc.set_threshold(50_000)
+
+
+def pytest_sessionfinish():
+    """Spare pytest and Python their last collections."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -42,13 +54,21 @@ def own_state_folder(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
-@pytest.fixture
-def root(tmp_path):
-    """An empty git repository."""
-    folder = tmp_path / "library"
-    folder.mkdir()
+@pytest.fixture(scope="session")
+def empty_repository(tmp_path_factory):
+    """With only one of the sample hooks, it is quicker to copy than to make."""
+    folder = tmp_path_factory.mktemp("empty")
     git(folder, "init", "-q", "-b", "main")
+    for sample in folder.glob(".git/hooks/*.sample"):
+        if sample.name != "pre-commit.sample":
+            sample.unlink()
     return folder
+
+
+@pytest.fixture
+def root(tmp_path, empty_repository):
+    """An empty git repository."""
+    return shutil.copytree(empty_repository, tmp_path / "library")
 
 
 @pytest.fixture

@@ -5,13 +5,6 @@ from tests.kit import commit_all, git
 from tests.store.places import place_of, postgres  # noqa: F401
 
 
-@pytest.fixture(autouse=True)
-def no_git_maintenance(monkeypatch):
-    """Git would start one more process after each commit and merge."""
-    for name, value in {"COUNT": "1", "KEY_0": "maintenance.auto", "VALUE_0": "false"}.items():
-        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
-
-
 @pytest.fixture
 def branch(project, root):
     """The library, committed on main, with the branch `work` checked out."""

@@ -1,2 +1,2 @@
-from tests.audit.conftest import branch, no_git_maintenance, on_main  # noqa: F401
+from tests.audit.conftest import branch, on_main  # noqa: F401
 from tests.store.places import place, place_of, postgres  # noqa: F401

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import itertools
 import json
+import os
 import random
 import re
 import shutil
@@ -20,6 +21,7 @@ from scp.render.merit import Focus
 from scp.render.tokens import estimate_tokens
 from tests.kit import LIBRARY, add, codes, commit_all, longer_loans, patch, replace, reply
 
+at_full_size = pytest.mark.skipif(not os.environ.get("SCP_FULL_SIZE"), reason="make test-deep runs this size")
 SUBJECTS = [
     "the overdue report",
     "ISBN lookups",
@@ -58,7 +60,7 @@ def test_the_estimate_does_not_undercount_by_more_than_five_percent(real_counts,
     assert estimate_tokens(text) >= 0.95 * max(real_counts(text))
 
 
-@pytest.mark.parametrize("size", [10, 1_000, 10_000])
+@pytest.mark.parametrize("size", [10, 1_000, pytest.param(10_000, marks=at_full_size)])
 def test_the_pack_stays_within_900_tokens_with_every_invariant(real_counts, scp, root, size):
     decisions = [
         {

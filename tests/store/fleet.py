@@ -12,13 +12,10 @@ from scp.errors import StoreError
 from tests.kit import LIBRARY, decision, reply
 
 _PATIENCE = 900
-context = multiprocessing.get_context("forkserver")
-# Imported once, and not by each client.
+_CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
+context = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
 context.set_forkserver_preload(
-    [
-        *("pytest", __name__, "scp.store.sql.projects", "scp.context.search", "tomlkit", "psycopg"),
-        *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite", "alembic.script"),
-    ]
+    ["pytest", "psycopg", "sqlalchemy.dialects.postgresql", __name__, "tests.store.warm_up"]
 )
 
 

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import multiprocessing
 import os
 import random
 import shutil
@@ -20,6 +19,7 @@ from scp.store.files import FileStore
 from tests.branches.team import Team, assert_sound
 from tests.branches.writer import write_forever
 from tests.kit import LIBRARY, commit_all, decision, edit_state, journal, longer_loans, reply
+from tests.store import fleet
 
 KILLS = int(os.environ.get("SCP_TEST_KILLS", "3"))
 
@@ -170,17 +170,14 @@ def test_a_kill_at_each_step_of_a_merge(root, project, scp, monkeypatch):
 
 def test_a_real_writer_is_killed_again_and_again(plain):
     """Each writer starts by sending again what the last one never heard back about."""
-    can_fork = "forkserver" in multiprocessing.get_all_start_methods()
-    processes = multiprocessing.get_context("forkserver" if can_fork else "spawn")
-    processes.set_forkserver_preload(["scp.project", "scp.engine.close"])
     chance, acknowledged = random.Random(4), 0
     for _ in range(KILLS):
-        heard, said = processes.Pipe(duplex=False)
-        (writer := processes.Process(target=write_forever, args=(plain, acknowledged, said))).start()
+        heard, said = fleet.context.Pipe(duplex=False)
+        (writer := fleet.context.Process(target=write_forever, args=(plain, acknowledged, said))).start()
         said.close()
         started, acknowledged = time.monotonic(), heard.recv() + 1
         # The first write shows how long one takes on this machine now.
-        time.sleep(chance.uniform(0, 0.3) * (time.monotonic() - started))
+        time.sleep(chance.uniform(0, 2) * (time.monotonic() - started))
         writer.kill()
         writer.join()
         with heard, suppress(EOFError):
