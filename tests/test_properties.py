@@ -5,6 +5,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -21,6 +22,12 @@ from scp.store import history
 from scp.store.files import FileStore
 from tests.kit import LIBRARY, reply, stored_state, tracked_bytes
 from tests.strategies import ordinary_proposals, patches, states, texts
+
+
+@pytest.fixture(autouse=True)
+def no_git(monkeypatch):
+    """These projects are in no repository, and starting git to hear so takes a third of the time."""
+    monkeypatch.setattr("scp.repo.git._run", lambda *_: None)
 
 
 @contextmanager
