@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from scp.arguments import check_user
 from scp.callbacks import call_back
@@ -49,7 +49,9 @@ class Access:
         check_user(user)
         happened: list[Event] = []
         try:
-            yield replace(self.workspace, acting=user, on_event=happened.append)
+            workspace = self.workspace.copy_for(user)
+            workspace.on_event = happened.append
+            yield workspace
         except ScpError as error:
             # A project that is deleted in the middle of a call loses its rows and its lock.
             if error.code in (Code.DAMAGED, Code.STORE_FAILED):

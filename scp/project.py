@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,7 +58,8 @@ class Project(History):
         the project reads no file and runs no command. The gate runs `rules` on every write.
         """
         workspace = api.open_project(location, name, root=root, rules=check_rules(rules))
-        return cls(replace(workspace, keeps_replies=keep_replies))
+        workspace.keeps_replies = keep_replies
+        return cls(workspace)
 
     @classmethod
     @checked
@@ -90,7 +90,8 @@ class Project(History):
             raise InputError(
                 f"The first state was rejected:\n{findings_text(result.findings)}", code=Code.REJECTED
             )
-        return cls(replace(workspace, keeps_replies=keep_replies))
+        workspace.keeps_replies = keep_replies
+        return cls(workspace)
 
     @property
     def name(self) -> str:

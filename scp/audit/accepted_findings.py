@@ -1,7 +1,6 @@
 """Accepting a known finding. The reason goes into `scp.toml`, where a reviewer sees it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from scp.audit.audit import Audit
 from scp.audit.settings_file import edit_settings
@@ -41,4 +40,4 @@ def accept(audit: Audit, names: Sequence[str], reason: str, further: Sequence[Fi
             accepted[name] = without_credentials(stored_line(reason), subject.config.policy)
 
     edited = edit_settings(root, SETTINGS_FILE, write_reasons)
-    subject.config = replace(subject.config, settings=edited.settings)
+    subject.config = subject.config._replace(settings=edited.settings)

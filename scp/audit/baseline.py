@@ -75,7 +75,7 @@ def read_baseline(root: Path, ref: str, own: Config, *, staged: bool) -> Baselin
     written = _config(tree, base) or at_tip or own
     # A branch that left before the policy was tightened is still merged under the tighter one.
     newest = at_tip or written
-    config = replace(written, policy=newest.policy, extensions_schema=newest.extensions_schema)
+    config = written._replace(policy=newest.policy, extensions_schema=newest.extensions_schema)
     known = Ledger.of_file(tip.read(JOURNAL_FILE) or b"") if ledger is None else ledger
     return Baseline(base, tree, tip, ledger, config, written, known, folder, newest.inherit, changed, checked)
 

@@ -10,7 +10,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import cast
 
 from scp.audit.baseline import Baseline
@@ -60,7 +59,7 @@ def branch_findings(
     # The branch may name a command that it defines. Nothing here runs one.
     commands = {**subject.config.settings.commands, **baseline.config.settings.commands}
     settings = baseline.config.settings.model_copy(update={"commands": commands})
-    yield from judge_new_entries(subject, tree, start, replace(baseline.config, settings=settings), reviews)
+    yield from judge_new_entries(subject, tree, start, baseline.config._replace(settings=settings), reviews)
     if not lost:
         yield from _entries_set_aside(subject, baseline, known)
     yield from _unexplained_changes(subject, head, tree, baseline, new)

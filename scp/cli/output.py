@@ -7,8 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from scp.model.warnings import Reminder
 from scp.render.findings import findings_text
@@ -26,16 +25,15 @@ _COLOURS = (
 )
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     data: Mapping[str, object]
     """The JSON result, without its findings."""
     text: str = ""
     findings: Sequence[Finding | Reminder] = ()
     exit_code: int = 0
-    in_text: Sequence[Finding | Reminder] = field(default=(), kw_only=True)
+    in_text: Sequence[Finding | Reminder] = ()
     """The findings that `text` already shows. The others go to stderr."""
-    coloured: bool = field(default=False, kw_only=True)
+    coloured: bool = False
 
 
 def print_output(output: Output, *, as_json: bool) -> None:

@@ -3,10 +3,9 @@
 import re
 import tomllib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -32,8 +31,7 @@ Reader = Callable[[str], bytes | None]
 M = TypeVar("M", bound=Frozen)
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     """A project's settings, with the policy and the schema that they name."""
 
     settings: Settings

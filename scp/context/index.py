@@ -48,6 +48,7 @@ Patience = Literal["nothing", "items", "all"]
 
 _FEW_ITEMS = 150
 """So many are indexed in a moment."""
+_DECISION_KEYS = {s.DECISIONS: "id", s.INVARIANTS: "decision"}
 _UNFINISHED = 0
 """The signature of an item that was indexed without its record."""
 
@@ -267,7 +268,7 @@ def _list_owners(source: Source, artifacts: dict[str, str]) -> Iterator[tuple[st
 
 def _decision_behind(owner: _Owner) -> str | None:
     """The ID of the record that the owner's passage quotes."""
-    key = {s.DECISIONS: "id", s.INVARIANTS: "decision"}.get(owner.section)
+    key = _DECISION_KEYS.get(owner.section)
     name: str | None = owner.item.get(key) if key else None
     return name
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scp.engine.news import Reader
@@ -42,7 +41,7 @@ def continue_after(workspace: Workspace, result: Result, session_id: str, agent:
     old = sessions.get(session_id)
     if old is None:
         return start_for_agent(workspace, None, agent)
-    workspace = replace(workspace, acting=workspace.acting or old.author)
+    workspace = workspace.copy_for(workspace.acting or old.author)
     started = start_for_agent(workspace, old.task or None, old.agent or agent)
     new = started.record
     if not (result.status == "applied" and new.version == result.version == old.version + 1):

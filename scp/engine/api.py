@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -122,7 +121,7 @@ def view(workspace: Workspace, version: int | None = None) -> View:
     if version is None:
         return now
     head = history.version(workspace.store, now.head, version)
-    return replace(now, head=head, state=head.state, overlay=[], records={}, deferred=[])
+    return now._replace(head=head, state=head.state, overlay=[], records={}, deferred=[])
 
 
 def recorded(workspace: Workspace) -> View:

@@ -122,7 +122,7 @@ def _named_bases(workspace: Workspace, view: View, name: str, origin: Origin | N
     if session is None:
         label = "an unnamed session" if name == NO_SESSION else f"session {name[:40]}"
         base = seen.unknown_base(workspace, view, label, origin.since if origin else None)
-        return [replace(base, trusts_ids=name == NO_SESSION)]
+        return [base._replace(trusts_ids=name == NO_SESSION)]
     base = seen.session_base(workspace, view, session)
     if origin is None:
         return [base]
@@ -226,7 +226,7 @@ def _read_unnamed(
         # Bare JSON may come from a script. Anything else was written from some pack.
         return read_on(_current_base(workspace, view, is_a_pack=reply.whole or reply.closeout is not None))
     last = ended[0]
-    base = replace(seen.session_base(workspace, view, last), is_assumed=True)
+    base = seen.session_base(workspace, view, last)._replace(is_assumed=True)
     reading = read_on(base)
     if reply.closeout is not None:
         return reading

@@ -5,7 +5,6 @@ on a state that has those IDs, and the rebase translates them, as it does those 
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from scp.engine.seen import Base
 from scp.gate.diff import diff
@@ -40,4 +39,4 @@ def with_chosen_ids(base: Base, given_ids: Mapping[str, str]) -> Base:
     shown = {section: [keys.get(key, key) for key in held] for section, held in (base.shown or {}).items()}
     borrowed = {name: origin for name, origin in base.borrowed.items() if name not in given_ids.values()}
     borrowed |= {chosen: work.origins[given] for chosen, given in given_ids.items()}
-    return replace(base, state=apply(work.started_with, as_chosen.changes), shown=shown, borrowed=borrowed)
+    return base._replace(state=apply(work.started_with, as_chosen.changes), shown=shown, borrowed=borrowed)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,15 +66,15 @@ def init_project(
         seed = _read_bare_state(store.root or Path(folder).resolve())
     seed = seed or Seed({})
     if objective is not None:
-        seed = replace(seed, document={**seed.document, "objective": objective})
-    config = replace(_config(store, policy, folder), rules=rules)
+        seed = seed._replace(document={**seed.document, "objective": objective})
+    config = _config(store, policy, folder)._replace(rules=rules)
     if config.inherit and not isinstance(store, FileStore):
         refuse_missing_parents(store, config.inherit)
     has_default_pages = "paths" not in config.settings.model_fields_set
     site = find_site(store.root) if isinstance(store, FileStore) and has_default_pages else None
     if site:
         config = _move_pages(config)
-    result = _create(replace(workspace, acting=author), seed, name or store.name, config)
+    result = _create(workspace.copy_for(author), seed, name or store.name, config)
     if site and result.status != "rejected":
         message = (
             f"{site} shows a documentation site, so the generated pages go in {_APART}/ and not in docs/."
@@ -94,7 +93,7 @@ def _move_pages(config: Config) -> Config:
     settings = tomlkit.parse(config.files.get(SETTINGS_FILE, ""))
     settings["paths"] = {key: path.replace("docs", _APART, 1) for key, path in Paths().model_dump().items()}
     moved = config_of({**config.files, SETTINGS_FILE: tomlkit.dumps(settings)})
-    return replace(moved, rules=config.rules)
+    return moved._replace(rules=config.rules)
 
 
 def _seed_for_folder(store: FileStore, seed: Seed | None) -> Seed | None:

@@ -1,7 +1,6 @@
 """Turning a reply into a draft, on one base."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from scp.engine.amendments import find_amended_records
@@ -112,7 +111,7 @@ def read_reply(
     session = base.session
     claims = Claims()
     if session and not base.is_assumed:
-        route = replace(route, agent=route.agent or session.agent, author=workspace.acting or session.author)
+        route = route._replace(agent=route.agent or session.agent, author=workspace.acting or session.author)
         claims = Claims(session.purpose, session.id, reply.text, base.state)
     submission = Submission(
         draft,
@@ -126,7 +125,7 @@ def read_reply(
             dropped=intake.dropped,
             findings=findings,
         ),
-        replace(claims, by_a_model=route.via != ADD, quotes=quotes),
+        claims._replace(by_a_model=route.via != ADD, quotes=quotes),
         proposal=None if intake.findings else raw,
         session=session.id if session else None,
         session_is_assumed=base.is_assumed,

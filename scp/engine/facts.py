@@ -32,8 +32,7 @@ def gather_facts(workspace: Workspace, submission: Submission, commands: Command
     if claims.by_a_model:
         draft, demotions = demote_corrections(draft, quotes)
     draft = pin_to_commit(draft, commands.root)
-    facts = replace(
-        submission.facts,
+    facts = submission.facts._replace(
         findings=[*submission.facts.findings, *false_evidence, *demotions],
         quotes=quotes,
         extracted=extracted,
@@ -45,11 +44,11 @@ def gather_facts(workspace: Workspace, submission: Submission, commands: Command
     if kind == "quick":
         from scp.repo.quick_task import examine_quick_task
 
-        facts = replace(
-            facts, quick_task=examine_quick_task(commands, claims.purpose, claims.session, claims.reply)
+        facts = facts._replace(
+            quick_task=examine_quick_task(commands, claims.purpose, claims.session, claims.reply)
         )
     elif kind == "plan" and claims.state is not None:
         from scp.gate.rules.plans import Plan
 
-        facts = replace(facts, plan=Plan(claims.purpose, claims.state, apply(claims.state, draft.changes)))
+        facts = facts._replace(plan=Plan(claims.purpose, claims.state, apply(claims.state, draft.changes)))
     return replace(submission, draft=draft, facts=facts, claims=None)

@@ -5,7 +5,7 @@ existing item applies only if that item is provably the one that the author saw.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from scp.codes import Code
@@ -63,7 +63,7 @@ def free_chosen_ids(workspace: Workspace, base: Base, reply: Reply, proposal: Pr
         if found and not proof.is_the_same(found[1]):
             section, holder = found
             state = s.with_items(state, section, [item for item in s.items(state, section) if item != holder])
-    return base if state is base.state else replace(base, state=state, hash=None)
+    return base if state is base.state else base._replace(state=state, hash=None)
 
 
 def _chosen_ids(reply: Reply, proposal: Proposal) -> Iterator[str | None]:

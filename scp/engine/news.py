@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -42,12 +41,12 @@ class Reader(NamedTuple):
     """Its own, which is no news to it."""
 
 
-@dataclass
 class _Matter:
-    lead: str
-    """Our own words, with the way to the rest."""
-    detail: str = ""
-    """Other people's words. They are shortened until all matters fit."""
+    def __init__(self, lead: str, detail: str = "") -> None:
+        self.lead = lead
+        """Our own words, with the way to the rest."""
+        self.detail = detail
+        """Other people's words. They are shortened until all matters fit."""
 
     def line(self) -> str:
         return f"{self.lead}: {self.detail}" if self.detail else f"{self.lead}."

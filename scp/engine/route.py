@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.model.stored import Usage
 
@@ -14,8 +13,7 @@ ADD = "add"
 """The `via` of `scp add`, whose words are a person's own."""
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """All that a surface says about a write. It holds nothing that could change a rule."""
 
     via: str

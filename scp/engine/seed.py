@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scp.codes import Code
 from scp.errors import InputError
@@ -18,13 +17,12 @@ if TYPE_CHECKING:
     from scp.model.finding import Finding
 
 
-@dataclass(frozen=True)
-class Seed:
+class Seed(NamedTuple):
     """A first state and its decision records, as they were given. The gate has not seen them yet."""
 
     document: Any
     records: Sequence[JsonObject] = ()
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = []
 
 
 def read_seed(data: bytes, name: str) -> Seed:

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from scp.engine.branches.lineage import Step, find_merged_version, origins, steps_of
@@ -35,8 +34,7 @@ class OwnWork(NamedTuple):
     """The IDs that they were given in place of those that it chose."""
 
 
-@dataclass(frozen=True)
-class Base:
+class Base(NamedTuple):
     """The state that a proposal was written against, and how much of it was shown."""
 
     state: StoredState
@@ -48,7 +46,7 @@ class Base:
     shown: Shown | None = None
     """None for a script, which had no pack."""
     session: SessionRecord | None = None
-    borrowed: Mapping[str, Origin] = field(default_factory=dict)
+    borrowed: Mapping[str, Origin] = {}
     own_work: OwnWork | None = None
     reached: int | None = None
     """The version that the session's last close made."""
@@ -81,7 +79,7 @@ def with_default_pack(workspace: Workspace, view: View, base: Base) -> Base:
     if s.INVARIANTS in shown:
         # Which scoped ones it held depends on the files of that day.
         shown[s.INVARIANTS] = in_every_pack(base.state)[s.INVARIANTS]
-    return replace(base, shown=shown)
+    return base._replace(shown=shown)
 
 
 def has_version(workspace: Workspace, view: View, version: int) -> bool:
@@ -106,7 +104,7 @@ def without_trust(base: Base) -> Base:
     """For a base whose pack may have been another: an item that a closeout lacks may never have been in it."""
     from scp.render.budget import in_every_pack
 
-    return replace(base, shown=in_every_pack(base.state))
+    return base._replace(shown=in_every_pack(base.state))
 
 
 def has_these_cuts(base: Base, left_out: frozenset[int]) -> bool:
@@ -139,7 +137,7 @@ def unknown_base(workspace: Workspace, view: View, name: str, version: int | Non
 
     head = None if version is None else _head_at(workspace, view, version)
     base = _recorded_base(view, head) if head else current_base(view)
-    return replace(base, label=name, shown=in_every_pack(base.state), is_lost=True)
+    return base._replace(label=name, shown=in_every_pack(base.state), is_lost=True)
 
 
 def session_base(workspace: Workspace, view: View, session: SessionRecord) -> Base:
@@ -167,7 +165,7 @@ def session_base(workspace: Workspace, view: View, session: SessionRecord) -> Ba
         base = _after_own_close(base, step, version)
     if not own_work:
         return base
-    return replace(base, own_work=_sum_up(session, state, [step for _, step in own_work]))
+    return base._replace(own_work=_sum_up(session, state, [step for _, step in own_work]))
 
 
 def _sum_up(session: SessionRecord, started_with: StoredState, steps: list[Step]) -> OwnWork:
@@ -205,8 +203,7 @@ def _after_own_close(base: Base, step: Step, version: int | None) -> Base:
         if base.session and base.session.saw(change.after):
             keys.append(s.key_of(change.after))
     removed = [change.key for change in changes if change.kind == "removed" and change.id]
-    return replace(
-        base,
+    return base._replace(
         state=apply(base.state, changes),
         retired=retire(base.retired, removed),
         hash=None,
@@ -226,7 +223,7 @@ def _lost_base(view: View, session: SessionRecord, label: str) -> Base:
         section: [s.key_of(item) for item in s.items(view.state, section) if session.saw(item)]
         for section in s.list_sections(view.state)
     }
-    return replace(current_base(view), label=label, shown=shown, session=session, is_lost=True)
+    return current_base(view)._replace(label=label, shown=shown, session=session, is_lost=True)
 
 
 def _recorded_base(view: View, head: Head) -> Base:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from scp.engine.route import Route
 from scp.engine.workspace import new_id
@@ -16,11 +17,10 @@ from scp.model.quotes import CheckedQuote
 from scp.model.stored import Purpose, StoredState
 
 
-@dataclass(frozen=True)
-class Claims:
+class Claims(NamedTuple):
     """Marks a draft as new, so that its evidence and quotes are checked, and holds what its session's rules need."""
 
-    purpose: Purpose = field(default_factory=Purpose)
+    purpose: Purpose = {}
     """The session's own, which decides its extra rules."""
     session: str = ""
     reply: str = ""
@@ -90,5 +90,5 @@ class Submission:
         )
 
     def with_findings(self, findings: Iterable[Finding]) -> "Submission":
-        facts = replace(self.facts, findings=[*self.facts.findings, *findings])
+        facts = self.facts._replace(findings=[*self.facts.findings, *findings])
         return replace(self, facts=facts)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from scp.codes import Code
@@ -25,7 +24,7 @@ _SOURCE = re.compile(r"^\s*SCP_SOURCE:\s*[\"']?([^\s\"']+)", re.MULTILINE)
 def upgrade(workspace: Workspace, route: Route) -> Result:
     """With no approval the result is pending, and no proposal is kept: there is nothing in it to review."""
     writes_nothing = route.dry_run or route.approval is None
-    submission = Submission(Draft(), replace(route, via=UPGRADE, dry_run=writes_nothing), upgrade=FORMAT)
+    submission = Submission(Draft(), route._replace(via=UPGRADE, dry_run=writes_nothing), upgrade=FORMAT)
     result = commit(workspace, submission)
     return result.model_copy(update={"dry_run": route.dry_run, "repair_prompt": None})
 

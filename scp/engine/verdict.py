@@ -5,7 +5,6 @@ The gate reads no store, so what it needs from the journal is looked up here and
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -103,8 +102,7 @@ def judge_rebased(
     """What the rules find in a draft that fits the head."""
     draft = rebased.draft
     route = submission.route
-    facts = replace(
-        submission.facts,
+    facts = submission.facts._replace(
         retired=head.entry.retired,
         former=find_removed_items(past, head, new_ids(draft)).get,
         earlier_records=find_earlier_records(past, head, draft),

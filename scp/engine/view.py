@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.codes import Code
 from scp.config.basics import Basics, basics_of
@@ -29,32 +28,32 @@ if TYPE_CHECKING:
     from scp.model.proposed import Origin
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     head: Head
     basics: Basics
     read_config: Callable[[], Config]
+    """It reads the files once, and only if `basics` will not do."""
     state: StoredState
     overlay: list[Change]
     """What `state` holds beyond the recorded version."""
     findings: list[Finding]
-    borrowed: dict[str, Origin] = field(default_factory=dict)
+    borrowed: dict[str, Origin] = {}
     """The IDs in `state` that deferred proposals brought."""
-    records: dict[str, Record] = field(default_factory=dict)
+    records: dict[str, Record] = {}
     """The full records of the deferred decisions, which the journal does not have yet."""
-    deferred: list[Step] = field(default_factory=list)
+    deferred: list[Step] = []
     """The deferred proposals that `state` holds."""
     blocker: DamagedError | None = None
     """What a write would raise, because of a hand edit that the gate does not pass."""
     inherited: Inherited = NOTHING_INHERITED
-    watched: list[Watched] = field(default_factory=list)
+    watched: list[Watched] = []
     """The projects that `inherited` was read from."""
 
-    @cached_property
+    @property
     def config(self) -> Config:
         return self.read_config()
 
-    @cached_property
+    @property
     def with_inherited(self) -> StoredState:
         """What a pack shows and a search finds. No proposal is made against it."""
         return self.inherited.add_to(self.state)
@@ -78,7 +77,7 @@ def current_view(workspace: Workspace, *, only_tells: bool = False) -> View:
     inherited, watched = read_inherited(
         workspace.store, view.config, lambda parent: _own_view(Workspace(parent)).state
     )
-    return replace(view, inherited=inherited, watched=watched)
+    return view._replace(inherited=inherited, watched=watched)
 
 
 def recorded_view(workspace: Workspace, only_tells: bool = False) -> View:
@@ -109,8 +108,7 @@ def _with_unrecorded_work(workspace: Workspace, view: View) -> View:
         branch = read_branch(store, config, head)
     else:
         branch = Branch(head, findings=warn_of_arrivals(store, config, head))
-    view = replace(
-        view,
+    view = view._replace(
         state=branch.head.state,
         overlay=diff(head.state, branch.head.state),
         findings=[*view.findings, *branch.findings],
@@ -127,7 +125,7 @@ def _with_unrecorded_work(workspace: Workspace, view: View) -> View:
         stop_unless_passed(verdict)
     except DamagedError as error:
         notice = _notice(f"{error.message} The recorded v{head.version} is shown instead.", error.fix)
-        return replace(view, findings=[*view.findings, notice], blocker=error)
+        return view._replace(findings=[*view.findings, notice], blocker=error)
     if not verdict.draft.changes:
         return view
     outlook = "The gate passes the edit, and the next write records it."
@@ -135,7 +133,7 @@ def _with_unrecorded_work(workspace: Workspace, view: View) -> View:
         outlook = f"The next write records the edit if these commands pass: {', '.join(commands.skipped)}."
     notice = _notice(f"{STATE_FILE} was edited by hand. {outlook}")
     state = apply(view.state, verdict.draft.changes)
-    return replace(view, state=state, overlay=diff(head.state, state), findings=[*view.findings, notice])
+    return view._replace(state=state, overlay=diff(head.state, state), findings=[*view.findings, notice])
 
 
 def _notice(message: str, fix: str | None = None) -> Finding:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,19 +18,25 @@ if TYPE_CHECKING:
     from scp.model.event import Event
 
 
-@dataclass
 class Workspace:
     """An open project. A surface passes it to the operations in `api.py`, and leaves its `store` alone."""
 
-    store: Store
-    clock: Callable[[], datetime] = field(default=lambda: datetime.now(UTC))
-    keeps_replies: bool = True
-    acting: str | None = None
-    """The user whom a program acts for. None for the person at this machine."""
-    on_event: Callable[[Event], None] | None = None
-    """It may be called under the project's lock, so it should only take a note."""
-    _own_name: list[str] = field(default_factory=list, repr=False)
-    """Git is asked once, for a workspace and all copies of it."""
+    def __init__(self, store: Store, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.store = store
+        self.clock = clock
+        self.keeps_replies = True
+        self.acting: str | None = None
+        """The user whom a program acts for. None for the person at this machine."""
+        self.on_event: Callable[[Event], None] | None = None
+        """It may be called under the project's lock, so it should only take a note."""
+        self._own_name: list[str] = []
+        """Git is asked once, for a workspace and all copies of it."""
+
+    def copy_for(self, user: str | None) -> Workspace:
+        """The same project, for a program that acts for this user."""
+        other = copy(self)
+        other.acting = user
+        return other
 
     @property
     def name(self) -> str:

@@ -1,9 +1,9 @@
 """What a rule may look at."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scp.config.load import Config
 from scp.model import sections as s
@@ -19,11 +19,10 @@ if TYPE_CHECKING:
     from scp.gate.rules.quick_tasks import QuickTask
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     """What is known from outside the two states. It is gathered first, so that the rules stay pure."""
 
-    retired: Retired = field(default_factory=dict)
+    retired: Retired = {}
     former: Callable[[str], NumberedItem | None] = lambda _: None
     """Gives the item that a retired ID last named."""
     unseen: Collection[tuple[str, str]] = ()
@@ -41,7 +40,7 @@ class Facts:
     """The proposal's keys that lost a malformed part."""
     findings: Collection[Finding] = ()
     """What reading the reply, resolving it and checking its evidence have found."""
-    earlier_records: Mapping[str, Record] = field(default_factory=dict)
+    earlier_records: Mapping[str, Record] = {}
     """The present record of each imported or amended decision that the draft records again."""
     once_accepted: Collection[str] = ()
     """The imported decisions that are proposed now, and were in force at some earlier version."""

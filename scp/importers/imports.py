@@ -84,7 +84,7 @@ def import_path(
     room = Room(state, policy.budget, workspace.root)
     added = add_items(reading.items, state, view.head.entry.retired, seen, room)
     result = submit_in_parts(
-        workspace, view, replace(route, via="import"), added, merged.changed, reading.findings
+        workspace, view, route._replace(via="import"), added, merged.changed, reading.findings
     )
     findings = _add_secrets(result.findings, secrets, policy, redact=redact)
     findings += [redact_finding(finding, policy) for finding in merged.findings]

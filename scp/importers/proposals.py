@@ -54,7 +54,7 @@ def submit_in_parts(
     commands = prepare_commands(workspace, view.config, view.head)
     if not waiting:
         return commit(workspace, whole, commands)
-    trial = commit(workspace, replace(whole, route=replace(route, dry_run=True)), commands)
+    trial = commit(workspace, replace(whole, route=route._replace(dry_run=True)), commands)
     if trial.status == "rejected" or route.dry_run:
         return trial.model_copy(update={"dry_run": route.dry_run})
     free = proposal(view.state, _without(added.state, view.state, waiting), records, view.base)

@@ -85,7 +85,7 @@ def _extract(workspace: Workspace, route: Route, given: JsonObject) -> Answer:
 def _propose(workspace: Workspace, route: Route, given: JsonObject) -> Answer:
     proposal = {key: value for key, value in given.items() if key not in ("session", "dry_run")}
     session = given.get("session", "").strip() or api.NO_SESSION
-    route = replace(route, dry_run=given.get("dry_run", False))
+    route = route._replace(dry_run=given.get("dry_run", False))
     result = api.propose(workspace, proposal, route, session)
     data = outcome(workspace, result, session, route.agent)
     return Answer(data, outcome_text(data, result), result)

@@ -1,6 +1,6 @@
 """The conversation of a run: a reply, and after each rejection a corrected proposal."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from scp.codes import Code
 from scp.engine.base import Told
@@ -127,7 +127,7 @@ class Conversation:
         reply = reply._replace(
             proposal=decode_proposal(reply.proposal), whole=first.whole, consistency_check=check
         )
-        route = replace(self.route, usage=self.caller.usage)
+        route = self.route._replace(usage=self.caller.usage)
         return close_reply(self.workspace, reply, route, Told(self.started.session))
 
 

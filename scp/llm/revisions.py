@@ -1,7 +1,6 @@
 """Asking a model for a plan, a draft or an extract, and sending a rejected one back at most twice."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from scp.engine import api
 from scp.engine.route import Route
@@ -33,7 +32,7 @@ def answer_session(
     def close(reply: str, usage: Usage, is_last: bool) -> Result:
         if is_last and before_last:
             before_last()
-        return api.close(workspace, reply, replace(route, usage=usage), started.session)
+        return api.close(workspace, reply, route._replace(usage=usage), started.session)
 
     try:
         result, usage = ask_until_accepted(workspace, started.prompt.text, close, model, api_base, template)

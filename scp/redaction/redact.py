@@ -1,7 +1,7 @@
 """`scp redact`: work out what changes, ask a person, then write it all."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from scp.codes import Code
@@ -108,7 +108,7 @@ def redact(
         findings += rules.redactions_are_signed(policy, signatures.signer(message, signature, policy.signers))
     if has_errors(findings):
         return _refusal(findings, plan, route)
-    route = replace(route, approval=approval)
+    route = route._replace(approval=approval)
     result = _write(workspace, plan, route)
     announce(workspace, result, route, None)
     return result

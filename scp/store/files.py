@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +57,7 @@ class FileStore:
     def config(self) -> Config:
         from scp.config.load import load_config
 
-        return replace(load_config(lambda name: read_file(self.root, name)), rules=self.rules)
+        return load_config(lambda name: read_file(self.root, name))._replace(rules=self.rules)
 
     def basics(self) -> Basics:
         return recall_basics(self.root, self.local, self.config)
@@ -253,7 +252,7 @@ class FileStore:
                 # The writer that was recording this edit may have died among the pages.
                 with suppress(OSError):
                     self._unrendered.touch()
-            return replace(head, edit=HandEdit(document, base.state), notices=tuple(notices))
+            return head._replace(edit=HandEdit(document, base.state), notices=tuple(notices))
 
         is_behind = document is None or not history.is_state_of(document, head.entry)
         if is_behind:
@@ -262,7 +261,7 @@ class FileStore:
             notices.append(_recovery_notice(message))
         if can_write and (is_behind or self._unrendered.exists()):
             notices += self._write_files(head, all_pages=True)
-        return replace(head, notices=tuple(notices))
+        return head._replace(notices=tuple(notices))
 
     def _base_of(self, document: JsonObject | None, head: Head) -> Head:
         """The version that the state file says it comes from. If it names none, that is the newest."""

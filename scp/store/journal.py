@@ -7,7 +7,6 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -45,18 +44,18 @@ class Links(NamedTuple):
     digest: str | None
 
 
-@dataclass
 class Survey:
     """The shape of a whole journal, every line of which was checked against its hash, now or earlier."""
 
-    parents: dict[str, list[str]] = field(default_factory=dict)
-    line_numbers: dict[str, int] = field(default_factory=dict)
-    torn: bytes = b""
-    """A last line that was never finished."""
-    redactions: dict[str, Entry] = field(default_factory=dict)
-    altered: dict[str, str] = field(default_factory=dict)
-    """The digest of each line that says it was redacted."""
-    _in_two_forms: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.parents: dict[str, list[str]] = {}
+        self.line_numbers: dict[str, int] = {}
+        self.torn = b""
+        """A last line that was never finished."""
+        self.redactions: dict[str, Entry] = {}
+        self.altered: dict[str, str] = {}
+        """The digest of each line that says it was redacted."""
+        self._in_two_forms: list[str] = []
 
     def add(self, entry: Entry | Links, line_number: int | None = None) -> None:
         if entry.hash in self.parents and self.altered.get(entry.hash) != entry.digest:

@@ -29,7 +29,15 @@ FOR_NEITHER = {
     *("litellm", "sqlmodel", "structlog", "jsonschema", "mcp", "numpy", "markdown_it", "yaml", "regex"),
     *("asyncio", "logging", "scp.audit", "scp.importers", "scp.llm", "scp.project", "scp.store.address"),
 }
-NOT_FOR_A_START = {"pydantic", "pydantic_core", "tomllib", "jsonpatch", "scp.gate.judge", "scp.store.pages"}
+NOT_FOR_A_START = {
+    "dataclasses",
+    "pydantic",
+    "pydantic_core",
+    "tomllib",
+    "jsonpatch",
+    "scp.gate.judge",
+    "scp.store.pages",
+}
 NOT_FOR_A_CLOSE = {"scp.context", "scp.render.budget", "scp.render.prompt", "scp.reply.closeout"}
 
 

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from scp.audit.accepted_findings import accept
@@ -87,7 +86,7 @@ def run(args: Namespace) -> Output:
         args, workspace.root, audit.report(further), partial(as_html, audit, coverage_text), more
     )
     if coverage_text and args.format in (None, "text") and not args.output:
-        return replace(output, text=f"{coverage_text.rstrip()}\n\n{output.text}")
+        return output._replace(text=f"{coverage_text.rstrip()}\n\n{output.text}")
     return output
 
 

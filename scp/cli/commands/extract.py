@@ -4,7 +4,6 @@ does both."""
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from scp.capture import material
@@ -36,7 +35,7 @@ def run(args: Namespace) -> Output:
     notices = extract.material.list_notices()
     output = _answer_parts(args, extract) if args.model else _print_part(args, extract)
     data = {**output.data, "source": extract.material.name, "parts": extract.parts}
-    return replace(output, data=data, findings=[*output.findings, *notices])
+    return output._replace(data=data, findings=[*output.findings, *notices])
 
 
 def _find_material(args: Namespace, root: Path) -> material.Material:
@@ -79,7 +78,7 @@ def _answer_parts(args: Namespace, extract: Extract) -> Output:
         output = finish(args, workspace, result)
         title = f"Part {number}. " if extract.parts > 1 else ""
         outputs.append(
-            replace(output, text=f"{title}{output.text}\n\nUsed {usage_line(result.usage or {})}.")
+            output._replace(text=f"{title}{output.text}\n\nUsed {usage_line(result.usage or {})}.")
         )
     return _join(outputs)
 
@@ -88,8 +87,7 @@ def _join(outputs: list[Output]) -> Output:
     """It ends as its worst part did."""
     order = ("rejected", "pending", "deferred", "applied", "unchanged")
     worst = min(reversed(outputs), key=lambda output: order.index(str(output.data["status"])))
-    return replace(
-        worst,
+    return worst._replace(
         data={**worst.data, "results": [output.data for output in outputs]},
         text="\n\n".join(output.text for output in outputs),
         findings=[finding for output in outputs for finding in output.findings],

@@ -3,7 +3,6 @@ as they are, and importing again brings only what is new or changed. Rules wait 
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from dataclasses import replace
 from os.path import lexists
 from pathlib import Path
 
@@ -53,8 +52,7 @@ def run(args: Namespace) -> Output:
     output = receipt(result)
     unready = [finding for finding in output.findings if finding.code == Code.MISSING_DONE_WHEN]
     parts = [_found(imported), _receipt_text(result), _unchecked(result), _unready(unready), _left(imported)]
-    return replace(
-        output,
+    return output._replace(
         data={**output.data, "records": imported.records, "skipped": imported.skipped},
         text="\n\n".join(filter(None, parts)),
         in_text=[*output.in_text, *unready],

@@ -5,7 +5,6 @@ asks a few questions, and offers to import the decision records and memory files
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -159,7 +158,7 @@ def _start_with_prompt(args: Namespace, document: str) -> Output:
     started = start_filling_in(workspace_of(args), document)
     prompt = started.prompt.text
     data = {**output.data, "session": started.session, "prompt": prompt}
-    return replace(output, data=data, text=f"{output.text}\n\n{prompt}")
+    return output._replace(data=data, text=f"{output.text}\n\n{prompt}")
 
 
 def _offer_imports(args: Namespace, workspace: Workspace) -> list[str]:

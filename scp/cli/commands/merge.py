@@ -3,7 +3,6 @@ deferred proposals that have reached the trunk. IDs that the trunk has published
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -44,13 +43,13 @@ def run(args: Namespace) -> Output:
     if result.status == "pending" and not args.dry_run and can_ask(args):
         show(receipt(result).text, sys.stderr, coloured=True)
         if confirm("Approve this?"):
-            result = merge(replace(route, approval=Approval(by=workspace.author, how="terminal")))
+            result = merge(route._replace(approval=Approval(by=workspace.author, how="terminal")))
     # A merge that is refused, or that waits, may have left the journal in conflict.
     if not args.dry_run and result.status in ("applied", "unchanged"):
         is_staged = any(finding.code == Code.STAGED for finding in result.findings)
         result = result.with_findings(redact_merged_files(workspace, stage=is_staged))
     # Nothing waits in a file here, so the way to approve is shown instead of an ID.
     output = receipt(result)
-    return replace(
-        output, in_text=[finding for finding in output.in_text if finding.code != Code.APPROVAL_REQUIRED]
+    return output._replace(
+        in_text=[finding for finding in output.in_text if finding.code != Code.APPROVAL_REQUIRED]
     )

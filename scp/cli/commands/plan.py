@@ -2,7 +2,6 @@
 prompt for your own agent, and `scp session close` checks the reply. Research is saved under .scp/local/."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from scp.cli.inputs import read_text, workspace_of
 from scp.cli.output import Output
@@ -47,8 +46,7 @@ def run(args: Namespace) -> Output:
         from shlex import quote
 
         parts.append(f"Next: scp preview phase {quote(planning.phase)}")
-    return replace(
-        output,
+    return output._replace(
         data={**planning.stored(), **output.data},
         text="\n\n".join(filter(None, parts)),
         findings=[*output.findings, *started.findings],

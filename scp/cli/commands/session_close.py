@@ -3,7 +3,6 @@ closeout, and writes the journal, the state and the rendered documents."""
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from scp.cli.inputs import read_start, workspace_of
 from scp.cli.output import Output
@@ -36,5 +35,5 @@ def run(args: Namespace) -> Output:
     output = finish(args, workspace, result)
     if result.repair_prompt:
         hint = f"{output.text}\nAdd --repair to get a prompt that asks the model to correct it."
-        return replace(output, text=result.repair_prompt if args.repair else hint)
+        return output._replace(text=result.repair_prompt if args.repair else hint)
     return output

@@ -3,7 +3,6 @@ twice. It needs the llm extra. Options that are left out come from [models] in s
 
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import replace
 
 from scp.cli.inputs import workspace_of
 from scp.cli.output import CANNOT_WORK, PROVIDER_FAILED, Output, show
@@ -66,7 +65,7 @@ def run(args: Namespace) -> Output:
         return _stopped(kept, error)
     _show_work(args, result, stream)
     output = finish(args, workspace, result)
-    return replace(output, text=f"{output.text}\n\nUsed {usage_line(result.usage or {})}.")
+    return output._replace(text=f"{output.text}\n\nUsed {usage_line(result.usage or {})}.")
 
 
 def _show_work(args: Namespace, result: Result, stream: WorkStream) -> None:
@@ -83,7 +82,7 @@ def _stopped(kept: Result, error: BaseException) -> Output:
     code = CANNOT_WORK if isinstance(error, ScpError) else _INTERRUPTED
     code = PROVIDER_FAILED if isinstance(error, ProviderError) else code
     if kept.status != "rejected":
-        return replace(receipt(kept), exit_code=code)
+        return receipt(kept)._replace(exit_code=code)
     lines = [f"Stopped: nothing was changed (still v{kept.version})."]
     lines += [f"What arrived is kept in {kept.reply_file}"] if kept.reply_file else []
     lines += [f"Used {usage_line(kept.usage)}."] if kept.usage and kept.attempts else []

@@ -4,7 +4,6 @@ else to upgrade. Only a person can do it, and it cannot be undone. Earlier versi
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 
 from scp.cli.inputs import can_ask, confirm, workspace_of
 from scp.cli.output import Output, show
@@ -37,11 +36,10 @@ def run(args: Namespace) -> Output:
         advice = ""
         if confirm("Upgrade the project now? This cannot be undone."):
             approval = Approval(by=workspace.author, how="terminal")
-            result = api.upgrade(workspace, replace(route, approval=approval))
+            result = api.upgrade(workspace, route._replace(approval=approval))
 
     output = receipt(result)
-    return replace(
-        output,
+    return output._replace(
         data={**output.data, "format": api.view(workspace).head.state["format"]},
         text="\n\n".join(filter(None, [advice, output.text, _next_step(result, workspace.is_in_files)])),
         findings=[*older, *output.findings],

@@ -89,7 +89,7 @@ def commit_preview(
 ) -> Result:
     """`approved_id` approves the preview. Protected changes still wait, unless `approval` is given too."""
     workspace = folders.workspace
-    route = replace(shown.submission.route, dry_run=False, approval=approval)
+    route = shown.submission.route._replace(dry_run=False, approval=approval)
     commands = prepare_commands(workspace, folders.view.config, folders.view.head)
     submission = gather_facts(workspace, replace(shown.submission, route=route), commands)
     with workspace.store.locked():

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -88,7 +87,7 @@ class SqlStore:
         fixed = {"policy": held.settings.policy, "branches": "merge"}
         local = self.local_config().settings
         settings = local.model_copy(update={**fixed, "inherit": [*held.settings.inherit, *local.inherit]})
-        return replace(held, settings=settings, rules=self.rules)
+        return held._replace(settings=settings, rules=self.rules)
 
     def basics(self) -> Basics:
         return basics_of(self.config())
