@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from scp.codes import Code
+from scp.errors import StoreError
 from scp.repo.git import git_bytes, git_names, index_being_committed
 from scp.repo.tree import GitTree, Tree
 
@@ -23,8 +25,12 @@ def files_changed(root: Path, commit: str, *, staged: bool) -> set[str]:
         "--",
         variables=index_being_committed(),
     )
+    if names is None:
+        # With no names, every file would pass for unchanged.
+        fix = "Run `git diff` to see why."
+        raise StoreError(f"Git cannot say which files differ from {commit}.", fix=fix, code=Code.NO_GIT)
     untracked = None if staged else git_names(root, "ls-files", "-z", "--others", "--exclude-standard")
-    return {*(names or []), *(untracked or [])}
+    return {*names, *(untracked or [])}
 
 
 def files_renamed(root: Path, commit: str) -> dict[str, str]:

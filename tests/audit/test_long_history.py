@@ -102,6 +102,13 @@ def test_after_git_changes_the_journal_only_its_new_lines_are_checked(team, pars
     assert parsed.isdisjoint(range(2, 45))
 
 
+@WAYS
+def test_nothing_passes_for_unchanged_where_git_cannot_compare(team, scp, root, way):
+    git(root, "config", "diff.orderFile", "missing")
+    swap(root, page_of(root, "D3"), "accepted", "rejected")
+    assert checked(scp, root, way).code == 4
+
+
 def test_a_line_that_is_damaged_after_it_was_checked_is_noticed(team, root):
     damage_an_old_line(root)
     assert team.scp("log", exits=4)["findings"][0]["line"] == 21

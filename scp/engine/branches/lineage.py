@@ -21,7 +21,7 @@ from scp.model.ids import MENTION, retire
 from scp.model.proposed import Approval, Origin, Pending
 from scp.model.replay import apply
 from scp.model.stored import MergedPart
-from scp.store.history import RESTORE, Past, WholePast, replay
+from scp.store.history import RESTORE, Past, WholePast, head_at, replay
 from scp.store.protocol import Head
 
 _LOOK_BACK = 200
@@ -196,10 +196,16 @@ def find_merged_version(store: WholePast, head: Head, name: str) -> tuple[Head, 
                 starts.append(side)
     if name not in seen:
         return None
-    ours = {entry.hash for entry in store.walk(head.entry.hash)}
-    entries = list(store.chain(name))
-    steps = [step for entry in entries if entry.hash not in ours for step in steps_of(entry)]
-    return Head(entries[-1], replay(entries)), origins(steps)
+    own: list[Entry] = []
+    fork = None
+    for entry in store.walk(name):
+        fork = head_at(store, head, entry.hash, not_before=entry.version)
+        if fork:
+            break
+        own.insert(0, entry)
+    state = replay(own, fork.state if fork else None)
+    steps = [step for entry in own for step in steps_of(entry)]
+    return Head(next(store.walk(name)), state), origins(steps)
 
 
 def provisional_head(head: Head, step: Step) -> Head:
