@@ -23,6 +23,7 @@ COMMANDS = {
     "merge": ["merge"],
     "log": ["log"],
     "diff": ["diff"],
+    "diff 2 12": ["diff", "2", "12"],
     "why": ["why", "D50"],
 }
 

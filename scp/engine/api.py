@@ -185,9 +185,9 @@ def compare(workspace: Workspace, seen: View, old: int, new: int) -> list[Change
     """The changes between two recorded versions."""
     from scp.gate.diff import diff
 
-    before = history.version(workspace.store, seen.head, old)
-    after = history.version(workspace.store, seen.head, new)
-    return diff(before.state, after.state)
+    later = history.version(workspace.store, seen.head, max(old, new))
+    earlier = history.version(workspace.store, seen.head, min(old, new), later=later)
+    return diff(earlier.state, later.state) if old <= new else diff(later.state, earlier.state)
 
 
 def pending(workspace: Workspace, seen: View) -> list[Pending]:

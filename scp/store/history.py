@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING, Protocol, TypeGuard, cast
 
 from scp.codes import Code
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from scp.model.proposed import Pending
 
 RESTORE = "Restore it from git (git checkout HEAD -- .scp/journal.jsonl) or from a backup."
+_RECENT_VERSIONS = 200
 _FEW_DECISIONS = 20
 
 
@@ -122,13 +124,24 @@ def _updated_at(entry: Entry, earlier: Iterator[Entry]) -> str:
     return entry.date
 
 
-def version(store: Past, head: Head, number: int) -> Head:
-    """Find the version that a user named, or say that there is none."""
-    found = head_at(store, head, number) if number <= head.version else None
+def version(store: WholePast, head: Head, number: int, *, later: Head | None = None) -> Head:
+    """Find the version that a user named, or say that there is none. `later` is one that is at hand already."""
+    found = _find_version(store, later or head, number)
     if found is None:
         message = f"There is no version {number}; the project is at v{head.version}."
         raise UsageError(message, fix="`scp log` lists the versions.", code=Code.UNKNOWN_VERSION)
     return found
+
+
+def _find_version(store: WholePast, head: Head, number: int) -> Head | None:
+    """It starts from the nearer end of history."""
+    if number < head.version - _RECENT_VERSIONS:
+        entries = store.chain(head.entry.hash)
+        first = next(entries)
+        if first.version <= number < (first.version + head.version) / 2:
+            earlier = [first, *takewhile(lambda entry: entry.version <= number, entries)]
+            return Head(earlier[-1], replay(earlier))
+    return head_at(store, head, number) if number <= head.version else None
 
 
 def former(store: Past, start: str, item_id: str) -> NumberedItem | None:

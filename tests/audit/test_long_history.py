@@ -45,12 +45,13 @@ def parsed(monkeypatch):
     versions = set()
     parse = Entry.parse
 
-    def note(line):
-        entry = parse(line)
+    def note(line, **options):
+        entry = parse(line, **options)
         versions.add(entry.version)
         return entry
 
     monkeypatch.setattr(Entry, "parse", note)
+    monkeypatch.setattr("scp.store.journal._parse_short_entry", note)
     return versions
 
 
@@ -107,6 +108,15 @@ def test_nothing_passes_for_unchanged_where_git_cannot_compare(team, scp, root, 
     git(root, "config", "diff.orderFile", "missing")
     swap(root, page_of(root, "D3"), "accepted", "rejected")
     assert checked(scp, root, way).code == 4
+
+
+def test_early_versions_are_compared_from_the_start_of_history(team, parsed, monkeypatch):
+    from_the_end = team.scp("diff", 3, 5), team.scp("diff", 5, 3), team.scp("show", "--at", 1)
+    monkeypatch.setattr("scp.store.history._RECENT_VERSIONS", 10)
+    parsed.clear()
+    assert (team.scp("diff", 3, 5), team.scp("diff", 5, 3), team.scp("show", "--at", 1)) == from_the_end
+    assert 5 in parsed and parsed.isdisjoint(range(9, 90))
+    assert f"is at v{VERSIONS}" in team.scp("diff", 0, 5, exits=2)["findings"][0]["message"]
 
 
 def test_a_line_that_is_damaged_after_it_was_checked_is_noticed(team, root):
