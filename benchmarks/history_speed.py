@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from audit_scale import measured
 from projects import build, proposal
@@ -71,9 +72,10 @@ def measure(root: Path, branch: str, command: str) -> tuple[float, float]:
 
 
 def compare(name: str, sides: list[tuple[Path, str]], runs: int, most_ratio: int) -> bool:
-    """Print a row of the table. The two sides take turns, and the fastest run of each counts."""
+    """Print a row of the table. The two sides take turns, and their medians count."""
     rounds = [[measure(root, branch, name) for root, branch in sides] for _ in range(runs)]
-    (small, _), (large, peak) = map(min, zip(*rounds, strict=True))
+    small, large = (median(seconds for seconds, _ in side) for side in zip(*rounds, strict=True))
+    peak = max(megabytes for figures in rounds for _, megabytes in figures)
     print(
         f"| `scp {name}` | {small:.2f} s | {large:.2f} s | {large / small:.1f} | {peak:.0f} MB |", flush=True
     )
@@ -82,7 +84,7 @@ def compare(name: str, sides: list[tuple[Path, str]], runs: int, most_ratio: int
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="build the projects here, or use those that are"
     )

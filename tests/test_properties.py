@@ -27,7 +27,7 @@ from tests.strategies import ordinary_proposals, patches, states, texts
 @pytest.fixture(autouse=True)
 def no_git(monkeypatch):
     """These projects are in no repository, and starting git to hear so takes a third of the time."""
-    monkeypatch.setattr("scp.repo.git._run", lambda *_: None)
+    monkeypatch.setattr("scp.repo.git._run", lambda *_, **__: None)
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def judge_new_entries(
     """The findings for the entries of the chain from `start` on. Each is added to the overview."""
     chain, ledger = subject.chain, subject.ledger
     state = subject.state_after(start)
-    hasher = StateHasher()
+    hasher = subject.checked.hasher if subject.checked else StateHasher()
     for parent, entry in track(list(pairwise(chain[start - 1 :])), "Judging the new entries"):
         if not all(map(is_well_formed, entry.changes)):
             yield damage_finding(ledger, entry, "it holds a malformed change")

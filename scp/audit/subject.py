@@ -76,9 +76,9 @@ class Subject:
 
     def state_after(self, length: int) -> StoredState:
         """The state after so many entries of the chain."""
-        if self.start is None:
+        if self.checked is None or self.start is None:
             return history.replay(self.chain[:length])
-        return history.replay(self.chain[1:length], self.start.state)
+        return history.replay(self.chain[1:length], self.start.state, self.checked.hasher.hash)
 
     def has_settled(self, proposal_id: str) -> bool:
         return bool(self.chain) and self.ledger.has_settled(proposal_id, self.chain[-1].hash)
@@ -153,7 +153,7 @@ def _upsets_old_items(entries: list[Entry], state: StoredState) -> bool:
     changes = [change for entry in entries for change in entry.changes if change.section == s.DECISIONS]
     if any(change.kind == "removed" or not is_well_formed(change) for change in changes):
         return True
-    ids = [item["id"] for _, item in s.items_with_ids(state)]
+    ids = s.list_ids(state)
     return len(set(ids)) < len(ids)
 
 

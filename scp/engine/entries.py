@@ -10,10 +10,9 @@ from scp.gate.named import DECLARED
 from scp.model.canonical import state_hash
 from scp.model.draft import Draft
 from scp.model.entry import Entry
-from scp.model.ids import retire
+from scp.model.ids import ids_in, retire
 from scp.model.proposed import Approval, Pending, Redaction, Refusal
 from scp.model.replay import apply
-from scp.model.sections import find
 from scp.model.stored import EntryFields, StoredEntry, StoredState
 from scp.store.history import stamp
 from scp.store.protocol import Head
@@ -116,6 +115,8 @@ def _spent_ids(fields: EntryFields, draft: Draft, after: StoredState) -> list[st
     """The IDs that this entry takes out of use."""
     spent = [change.key for change in draft.changes if change.kind == "removed" and change.id]
     # An item that came and went on a merged branch has used its ID up too.
-    for part in fields.get("merged", []):
-        spent += [name for name in part["ids"].values() if not find(after, name)]
+    merged = [name for part in fields.get("merged", []) for name in part["ids"].values()]
+    if merged:
+        present = ids_in(after)
+        spent += [name for name in merged if name not in present]
     return spent

@@ -44,6 +44,8 @@ class Facts(NamedTuple):
     """The present record of each imported or amended decision that the draft records again."""
     once_accepted: Collection[str] = ()
     """The imported decisions that are proposed now, and were in force at some earlier version."""
+    new_to_author: Collection[str] | None = None
+    """In a merge, the keys of the items that the other side has brought. The author could see the rest."""
     commands_skipped: bool = False
     """True for a reader, who runs no named command and so cannot know that one fails."""
     quotes: Collection[CheckedQuote] = ()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from scp.model.canonical import canonical
-from scp.model.sections import ID_PREFIX, LESSONS, items_with_ids
+from scp.model.sections import ID_PREFIX, LESSONS, list_ids
 from scp.model.stored import Retired, StoredState
 
 LETTERS = "".join(sorted(set(ID_PREFIX.values())))
@@ -16,6 +16,9 @@ MENTION = re.compile(rf"(?<![A-Za-z0-9_])(?!(?<=[a-z0-9]:)I){ID_IN_PROSE.pattern
 """In `platform:I1`, the ID is another project's."""
 _IN_JSON = re.compile(rf'(?<="id":"){ID.pattern}|{MENTION.pattern}')
 """An item's own ID in its JSON, or one that it mentions."""
+
+_NEAR_THE_END = 999_000_000
+"""An ID has nine digits at most, so one that was picked from here on is not counted on from."""
 
 
 def mask_ids(item: object) -> str:
@@ -34,7 +37,7 @@ def _spell(item: object) -> str:
 
 
 def ids_in(state: StoredState) -> set[str]:
-    return {item["id"] for letter in LETTERS for _, item in items_with_ids(state, letter)}
+    return set(list_ids(state))
 
 
 def is_retired(retired: Retired, item_id: str) -> bool:
@@ -78,12 +81,18 @@ class IdPool:
 
     def _top(self, letter: str) -> int:
         if letter not in self._highest:
-            live = [int(item["id"][1:]) for _, item in items_with_ids(self._state, letter)]
             gone = [high for _, high in self._retired.get(letter, ())]
-            self._highest[letter] = _highest([*live, *gone])
+            self._highest[letter] = _highest([_highest_of(list_ids(self._state, letter)), *gone])
         return self._highest[letter]
 
 
 def _highest(numbers: list[int]) -> int:
-    # An ID has nine digits at most, so one that was picked near that end is not counted on from.
-    return max((number for number in numbers if number < 999_000_000), default=0)
+    return max((number for number in numbers if number < _NEAR_THE_END), default=0)
+
+
+def _highest_of(ids: list[str]) -> int:
+    """For IDs of one letter. Sorting thousands that are nearly in order is quicker than reading each as a number."""
+    for name in sorted(sorted(ids), key=len)[::-1]:
+        if int(name[1:]) < _NEAR_THE_END:
+            return int(name[1:])
+    return 0

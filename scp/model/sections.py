@@ -284,6 +284,14 @@ def items_with_ids(state: StoredState, letter: str | None = None) -> Iterator[tu
                 yield section, item
 
 
+def list_ids(state: StoredState, letter: str | None = None) -> list[str]:
+    """The IDs of `items_with_ids`, several times sooner."""
+    lists = [
+        items(state, section) for section, own_letter in ID_PREFIX.items() if letter in (None, own_letter)
+    ]
+    return [item["id"] for listed in cast(list[list[NumberedItem]], lists) for item in listed if "id" in item]
+
+
 def find(state: StoredState, item_id: str) -> tuple[str, NumberedItem] | None:
     """The item that has this ID, with its section."""
     for section, item in items_with_ids(state, item_id[:1]):

@@ -102,13 +102,17 @@ def unstaged(root: Path, paths: Collection[str]) -> set[str]:
     return set(_list_files(root, "--modified", "--others", "--exclude-standard", "--", *paths))
 
 
+def not_ignored(root: Path, paths: Collection[str]) -> set[str]:
+    """The files under these paths that git tracks, or would."""
+    return set(_list_files(root, "--cached", "--others", "--exclude-standard", "--", *paths))
+
+
 def stage(root: Path, names: Collection[str]) -> bool:
     """Stage these files, or their removal. Returns whether git did."""
     listed = "".join(f"{name}\0" for name in names)
-    staged = git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed) is not None
     # A file that was rewritten as it was looks changed to `git merge --abort`, which then refuses.
-    git(root, "update-index", "-q", "--unmerged", "--refresh")
-    return staged
+    refresh = ("-q", "--unmerged", "--refresh")
+    return git(root, "update-index", *refresh, "--add", "--remove", "-z", "--stdin", stdin=listed) is not None
 
 
 def recent_merges(root: Path, name: str) -> list[str]:

@@ -3,17 +3,19 @@
 It comes from git and never from a local cache. A plain `scp check` and `scp audit` take nothing as checked.
 """
 
+import json
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from scp.config.load import load_config
 from scp.config.settings import Paths
 from scp.errors import DamagedError, ScpError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
-from scp.model.canonical import state_hash
+from scp.model.state_hasher import StateHasher
+from scp.model.stored import StoredState
 from scp.repo.git import prefix
 from scp.repo.tree import GitTree
 from scp.store import history
@@ -21,7 +23,6 @@ from scp.store.entries import Entries
 from scp.store.journal import numbered_lines, read_checked_line
 from scp.store.pages import Rendered
 from scp.store.protocol import Head
-from scp.store.state_file import parse_state
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Checked:
     paths: Paths
     unchanged: set[str]
     """The commit's files that are still as it has them."""
+    hasher: StateHasher
+    """It has seen the commit's state, and so is quick with those that come from it."""
 
     def is_kept_in(self, entries: Entries) -> bool:
         """Whether a journal has every line of the commit's, unaltered."""
@@ -49,7 +52,7 @@ class Checked:
         # A change can replay well and still not record enough to be undone.
         with suppress(DamagedError):
             earlier = history.head_at(self.entries, self.head, shared[-1])
-            if earlier and state_hash(earlier.state) == earlier.entry.state_hash:
+            if earlier and self.hasher.hash(earlier.state) == earlier.entry.state_hash:
                 return earlier
         return None
 
@@ -62,7 +65,7 @@ class Checked:
         differing = [entries[name] for name in only_on_one_side]
         return Rendered(self.paths, self.unchanged, differing, entries[self._descent[0]].version)
 
-    @cached_property
+    @property
     def _descent(self) -> list[str]:
         return self.entries.line_of_descent(self.head.entry.hash)
 
@@ -73,6 +76,7 @@ def read_checked_commit(root: Path, commit: str, changed: Collection[str]) -> Ch
 
 def read_checked(tree: GitTree, changed: Collection[str], entries: Entries) -> Checked | None:
     """Fill `entries` with the commit's journal. None unless that is one history, which its state file agrees with."""
+    hasher = StateHasher()
     try:
         for number, line in numbered_lines(tree.read(JOURNAL_FILE) or b""):
             entries.keep(read_checked_line(line), line, number)
@@ -81,10 +85,16 @@ def read_checked(tree: GitTree, changed: Collection[str], entries: Entries) -> C
         if len(tips) != 1 or survey.orphans or survey.unredacted or survey.unnamed:
             return None
         tip = entries[tips[0]]
-        state = parse_state(tree.read(STATE_FILE) or b"")
+        # Its hash is compared below, which says more than the strict reader could.
+        state = json.loads(tree.read(STATE_FILE) or b"")
+        if (
+            not isinstance(state, dict)
+            or state.get("head") != tip.hash
+            or hasher.hash(state) != tip.state_hash
+        ):
+            return None
         paths = load_config(tree.read).settings.paths
-    except (ValueError, ScpError):
+    except (ValueError, RecursionError, ScpError):
         return None
-    if not history.is_state_of(state, tip):
-        return None
-    return Checked(entries, Head(tip, state), paths, tree.plain_files.difference(changed))
+    head = Head(tip, cast(StoredState, state))
+    return Checked(entries, head, paths, tree.plain_files.difference(changed), hasher)

@@ -41,7 +41,7 @@ def stop_if_refused(root: Path) -> None:
 
     Call it where git's silence would otherwise be taken for "there is no repository".
     """
-    done = _run(root, ["rev-parse", "--git-dir"], b"", {"LC_ALL": "C"})
+    done = _run(root, ["rev-parse", "--git-dir"], b"", {"LC_ALL": "C"}, wants_errors=True)
     if done is None or done.returncode == 0 or b"not a git repository" in done.stderr:
         return
     said = done.stderr.decode(errors="replace").strip()
@@ -53,14 +53,23 @@ def stop_if_refused(root: Path) -> None:
 
 
 def _run(
-    root: Path, arguments: Sequence[str], stdin: bytes, variables: dict[str, str]
+    root: Path,
+    arguments: Sequence[str],
+    stdin: bytes,
+    variables: dict[str, str],
+    *,
+    wants_errors: bool = False,
 ) -> "CompletedProcess[bytes] | None":
-    import subprocess
+    from subprocess import DEVNULL, PIPE, run
 
     environment = outside_a_hook() | _QUIETLY | variables
+    # With only one pipe, Python reads a long output in one piece.
+    source = None if stdin else DEVNULL
+    errors = PIPE if wants_errors else DEVNULL
+    command = ["git", *arguments]
     try:
-        return subprocess.run(
-            ["git", *arguments], cwd=root, env=environment, input=stdin, capture_output=True
+        return run(
+            command, cwd=root, env=environment, input=stdin or None, stdin=source, stdout=PIPE, stderr=errors
         )
     except (OSError, ValueError):
         return None

@@ -6,31 +6,30 @@ from pathlib import Path
 
 from scp.codes import Code
 from scp.errors import StoreError
+from scp.file_names import JOURNAL_FILE, STATE_FILE
 from scp.repo.git import git_bytes, git_names, index_being_committed
 from scp.repo.tree import GitTree, Tree
 
 
 def files_changed(root: Path, commit: str, *, staged: bool) -> set[str]:
-    """The project's files that differ from the commit's: in the working tree or, if `staged`, in the index."""
-    where = ["--cached"] if staged else []
-    names = git_names(
-        root,
-        "diff",
-        *where,
-        "--name-only",
-        "--no-renames",
-        "--relative",
-        "-z",
-        commit,
-        "--",
-        variables=index_being_committed(),
-    )
+    """The project's files that differ from the commit's in the index or, unless `staged`, have been edited since."""
+    diff = ("diff", "--name-only", "--no-renames", "--relative", "-z")
+    changed = _list(root, *diff, "--cached", commit, "--")
+    if staged:
+        return changed
+    # Just after a checkout, git would hash these long files again to tell what the index has told.
+    known = [f":(exclude){name}" for name in changed & {JOURNAL_FILE, STATE_FILE}]
+    changed |= _list(root, *diff, "--", *known)
+    return changed | _list(root, "ls-files", "-z", "--others", "--exclude-standard")
+
+
+def _list(root: Path, *command: str) -> set[str]:
+    names = git_names(root, *command, variables=index_being_committed())
     if names is None:
         # With no names, every file would pass for unchanged.
         fix = "Run `git diff` to see why."
-        raise StoreError(f"Git cannot say which files differ from {commit}.", fix=fix, code=Code.NO_GIT)
-    untracked = None if staged else git_names(root, "ls-files", "-z", "--others", "--exclude-standard")
-    return {*names, *(untracked or [])}
+        raise StoreError("Git cannot say which files have changed.", fix=fix, code=Code.NO_GIT)
+    return set(names)
 
 
 def files_renamed(root: Path, commit: str) -> dict[str, str]:

@@ -153,7 +153,12 @@ class GitTree:
 
     def read(self, name: str) -> bytes | None:
         blob = self._blob(name)
-        return None if blob is None else self._contents([blob])[0]
+        if blob is None:
+            return None
+        data = git_bytes(self._root, "cat-file", "blob", blob)
+        if data is None:
+            raise _unreadable(blob)
+        return data
 
     def read_each(self, names: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
         batch: dict[str, str] = {}
@@ -217,7 +222,7 @@ class GitTree:
             start = output.find(b"\n", place) + 1
             header = output[place:start].split()
             if len(header) != 3:
-                raise StoreError(f"Git cannot read the object {blob}.", fix="Fetch again, or run `git fsck`.")
+                raise _unreadable(blob)
             end = start + int(header[2])
             contents.append(output[start:end])
             place = end + 1
@@ -236,6 +241,10 @@ def folders_with(tree: Tree, file: str) -> set[str]:
     return {
         name.removesuffix(file).rstrip("/") for name in tree.names if name == file or name.endswith(ending)
     }
+
+
+def _unreadable(blob: str) -> StoreError:
+    return StoreError(f"Git cannot read the object {blob}.", fix="Fetch again, or run `git fsck`.")
 
 
 def _split_records(records: list[str] | None, source: str) -> Iterator[tuple[list[str], str]]:

@@ -16,6 +16,7 @@ class Entries(Mapping[str, Entry]):
         self.lines: dict[str, bytes] = {}
         self.projects: set[str] = set()
         self._read: dict[str, Entry | Links] = {}
+        self._descents: dict[str, list[str]] = {}
 
     def __getitem__(self, name: str) -> Entry:
         entry = self._read[name]
@@ -68,6 +69,7 @@ class Entries(Mapping[str, Entry]):
 
     def keep(self, entry: Entry | Links, line: bytes, number: int | None = None) -> None:
         self.survey.add(entry, number)
+        self._descents.clear()
         # After a git merge a line may be there twice, and then the redacted one counts.
         if entry.digest or entry.hash not in self.survey.altered:
             self.lines[entry.hash] = line
@@ -76,8 +78,10 @@ class Entries(Mapping[str, Entry]):
             self.projects.add(entry.project)
 
     def line_of_descent(self, end: str) -> list[str]:
-        """Hashes along first parents, oldest first."""
-        return list(self._ancestry(end))[::-1]
+        """Hashes along first parents, oldest first. The list is shared: never change it."""
+        if end not in self._descents:
+            self._descents[end] = list(self._ancestry(end))[::-1]
+        return self._descents[end]
 
     def walk(
         self, start: str, *, mentioning: str | None = None, stop: str | None = None, limit: int | None = None

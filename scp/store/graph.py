@@ -65,6 +65,7 @@ class Graph(Entries):
 
     def drop(self, names: Collection[str]) -> None:
         self._kept = [(name, line) for name, line in self._kept if name not in names]
+        self._descents.clear()
         for name in names:
             del self.parents[name], self.lines[name], self._read[name]
             self.survey.redactions.pop(name, None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, Protocol, TypeGuard, cast
 
@@ -65,7 +65,11 @@ def stamp(state: StoredState, entry: Entry) -> StoredState:
     return cast(StoredState, engine_keys | rest)
 
 
-def replay(entries: Iterable[Entry], start: StoredState | None = None) -> StoredState:
+def replay(
+    entries: Iterable[Entry],
+    start: StoredState | None = None,
+    hash_of: Callable[[StoredState], str] = state_hash,
+) -> StoredState:
     """Build the state after these entries. They begin with the journal's first, or follow the state `start`."""
     state = s.empty_state() if start is None else start
     entry = None
@@ -79,7 +83,7 @@ def replay(entries: Iterable[Entry], start: StoredState | None = None) -> Stored
             raise _broken(entry, str(error)) from None
         except (KeyError, TypeError, AttributeError):
             raise _broken(entry, "it is malformed") from None
-    if entry is not None and state_hash(state) != entry.state_hash:
+    if entry is not None and hash_of(state) != entry.state_hash:
         raise _broken(entry, "its changes do not give the state that it records")
     return state
 

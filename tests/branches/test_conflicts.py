@@ -202,3 +202,14 @@ def test_a_refusal_on_a_branch_holds_on_the_trunk(team):
     team.merge("feature")
     team.git("checkout", "HEAD~1", "--", ".scp/pending")
     assert team.project.review() == []
+
+
+def test_a_merge_names_a_close_item_only_if_the_other_side_brought_it(team):
+    team.decide("Print the overdue notices on Mondays")
+    team.branch("feature")
+    team.decide("Print overdue notices on Mondays")
+    team.decide("Shelve the atlases upstairs")
+    team.switch("main")
+    team.decide("Shelve atlases upstairs")
+    close = [one["before"] for one in team.merge("feature")["findings"] if one["code"] == "similar_item"]
+    assert close == ["Shelve atlases upstairs"]

@@ -53,6 +53,7 @@ class Join:
         """The proposals that the head lacks, each as it lands after those before it."""
         borrowed: dict[str, Origin] = {}
         reserved = [name for step in theirs if step.id not in ours for name in step.ids.values()]
+        new_to_author = {change.key for step in ours.values() for change in step.draft.changes}
         landed = []
         for step in theirs:
             conflicts = None if step.id in unwanted else self._compare_outcomes(step, ours.get(step.id))
@@ -61,7 +62,9 @@ class Join:
                 submission = Submission(
                     step.draft,
                     route,
-                    facts=Facts(imported=route.via == "import", findings=conflicts),
+                    facts=Facts(
+                        imported=route.via == "import", findings=conflicts, new_to_author=new_to_author
+                    ),
                     borrowed=borrowed,
                     reserved=reserved,
                     declared=step.about.get("declared"),
@@ -80,7 +83,7 @@ class Join:
     def commit(self, head: Head, steps: list[Step], tip: str | None) -> Head:
         """Add the merge entry. With no `tip`, the other side's entries stay out of the journal."""
         whole = as_one(head.state, steps)
-        facts = Facts(imported=any(step.about.get("via") == "import" for step in steps))
+        facts = Facts(imported=any(step.about.get("via") == "import" for step in steps), new_to_author=())
         upgrade = max((step.upgrade for step in steps if step.upgrade), default=None)
         submission = Submission(whole, Route("merge"), head.entry.hash, facts=facts, upgrade=upgrade)
         verdict = gate(self.graph, self.config, head, submission)

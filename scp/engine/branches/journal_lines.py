@@ -1,7 +1,7 @@
 """Collecting every entry that belongs in the journal, whatever git or a person did to the file."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scp.codes import Code
@@ -9,6 +9,7 @@ from scp.disk import read_note, write_note
 from scp.errors import DamagedError, UsageError
 from scp.file_names import JOURNAL_FILE, STATE_FILE
 from scp.model.finding import Finding
+from scp.model.stored import StoredState
 from scp.repo import branches
 from scp.repo.checked import Checked, read_checked_commit
 from scp.repo.merged_tree import files_changed
@@ -42,6 +43,7 @@ class WholeJournal:
     checked: Checked | None
     """The last commit, if it is sound."""
     _parents: dict[str, dict[str, list[str]]]
+    _heads: dict[str, Head] = field(default_factory=dict)
 
     def parents_at(self, revision: str) -> dict[str, list[str]]:
         """The parents of each entry that a revision's journal has."""
@@ -50,11 +52,16 @@ class WholeJournal:
         return self._parents[revision]
 
     def head_at(self, name: str) -> Head:
+        if name not in self._heads:
+            self._heads[name] = Head(self.graph[name], self._replay_to(name))
+        return self._heads[name]
+
+    def _replay_to(self, name: str) -> StoredState:
         start = self.checked.last_shared(self.graph, name) if self.checked else None
-        if start is None:
-            return Head(self.graph[name], replay(self.graph.chain(name)))
+        if self.checked is None or start is None:
+            return replay(self.graph.chain(name))
         since = list(self.graph.walk(name, stop=start.entry.hash))
-        return Head(self.graph[name], replay(reversed(since), start.state))
+        return replay(reversed(since), start.state, self.checked.hasher.hash)
 
     def notices(self) -> list[Finding]:
         number = sum(name in self.graph for name in self.restored)

@@ -1,5 +1,6 @@
 """The files around a merge: keeping what a person wrote into the state, and telling git what is settled."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -7,7 +8,7 @@ from scp.codes import Code
 from scp.disk import explain_failure, read_file, save_aside
 from scp.engine.branches.journal_lines import WholeJournal
 from scp.engine.branches.settled import find_disagreement, find_settlement
-from scp.errors import ScpError
+from scp.errors import DamagedError, ScpError
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER, STATE_FILE
 from scp.model.canonical import state_hash
 from scp.model.finding import Finding
@@ -21,6 +22,8 @@ from scp.store.pages import archive_folder
 from scp.store.protocol import Head
 from scp.store.state_file import parse_state, state_bytes
 
+_HEAD = re.compile(rb'"head": "([0-9a-f]{64})"')
+
 
 def hand_edits(store: FileStore, journal: WholeJournal, redacted_states: Collection[str]) -> list[bytes]:
     """The state file, or each side of its conflict, where it is no version that the journal records."""
@@ -28,10 +31,8 @@ def hand_edits(store: FileStore, journal: WholeJournal, redacted_states: Collect
     sides: list[bytes | None] = [data]
     if CONFLICT_MARK.search(data):
         sides = [branches.file_at(store.root, stage, STATE_FILE) for stage in (":2", ":3")]
-    if journal.checked and journal.checked.is_kept_in(journal.graph):
-        committed = state_bytes(journal.checked.head.state)
-        sides = [side for side in sides if side != committed]
-    return [side for side in sides if side and not _is_recorded(side, journal.graph, redacted_states)]
+    others = [side for side in sides if side and not _is_as_written(side, journal)]
+    return [side for side in others if not _is_recorded(side, journal.graph, redacted_states)]
 
 
 def redact_proposals(store: FileStore, redactor: Redactor) -> list[Finding]:
@@ -82,7 +83,7 @@ def mark_resolved(store: FileStore) -> list[Finding]:
     pages = branches.unstaged(root, [paths.pack, paths.changelog, paths.decisions, archive_folder(paths)])
     conflicted = branches.unmerged(root)
     own = {
-        *branches.unstaged(root, [STATE_FILE, JOURNAL_FILE]),
+        *branches.not_ignored(root, [STATE_FILE, JOURNAL_FILE]),
         *(name for name in branches.unstaged(root, [PENDING_FOLDER]) if not (root / name).exists()),
         *(name for name in pages if _is_our_page(store, name, name in conflicted)),
     }
@@ -98,6 +99,16 @@ def _is_our_page(store: FileStore, name: str, is_conflicted: bool) -> bool:
         return is_generated(data)
     stages = (":1", ":2", ":3") if is_conflicted else (":0",)
     return any(is_generated(branches.file_at(store.root, stage, name) or b"") for stage in stages)
+
+
+def _is_as_written(data: bytes, journal: WholeJournal) -> bool:
+    """The quick test: the merge needs these versions anyway, and reading a large file costs more."""
+    named = _HEAD.search(data, 0, 200)
+    if not (named and journal.checked and named[1].decode() in journal.graph.tips()):
+        return False
+    with suppress(DamagedError):
+        return data == state_bytes(journal.head_at(named[1].decode()).state)
+    return False
 
 
 def _is_recorded(data: bytes, graph: Graph, redacted_states: Collection[str]) -> bool:

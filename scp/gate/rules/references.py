@@ -23,7 +23,7 @@ def ids_name_one_thing(review: Review) -> Iterator[Finding]:
     ]
     uses: Counter[str] = Counter()
     for letter in {change.key[0] for change in arrived}:
-        uses.update(item["id"] for _, item in s.items_with_ids(review.after, letter))
+        uses.update(s.list_ids(review.after, letter))
     for change in arrived:
         if uses[change.key] > 1:
             problem = f"{change.key} is in the state twice."

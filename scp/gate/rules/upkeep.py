@@ -1,5 +1,6 @@
 """Hints that keep the memory small and true. None of them rejects, retires or merges anything."""
 
+import math
 from collections.abc import Iterator
 
 from scp.codes import Code
@@ -13,6 +14,7 @@ from scp.text.display import clip
 from scp.text.likeness import likeness, telling_words
 
 _CLOSE = 0.6
+_SAMPLE_STEP = 10
 _MOST_NEW_ITEMS = 50
 _KNOWLEDGE = (s.INVARIANTS, s.DECISIONS, s.LESSONS)
 """One thing may be said in any of these."""
@@ -54,19 +56,31 @@ def _rivals_of(change: Change) -> tuple[str, ...]:
 
 
 def _standing(review: Review, section: str) -> list[Item]:
-    return list(s.in_force(review.before) if section == s.DECISIONS else s.items(review.before, section))
+    """A merge does not say again what the author was told."""
+    keys = review.facts.new_to_author
+    if keys is not None and not keys:
+        return []
+    items = s.in_force(review.before) if section == s.DECISIONS else s.items(review.before, section)
+    return list(items) if keys is None else [item for item in items if s.key_of(item) in keys]
 
 
 def _find_closest(text: str, others: list[Item], handled: set[str]) -> Item | None:
     words = telling_words(text)
     texts = [s.text_of(item).casefold() for item in others]
-    # Splitting every text would slow a large project, so the words are first counted as parts of each.
-    holds_word = [[word in other for other in texts] for word in words]
     closest = None
     best = _CLOSE
-    for item, other, found in zip(others, texts, map(sum, zip(*holds_word, strict=True)), strict=False):
-        if found >= best * len(words) and s.key_of(item) not in handled:
-            score = likeness(words, telling_words(other))
-            if score >= best:
-                closest, best = item, score
+    for place in _holding_enough(words, texts):
+        score = likeness(words, telling_words(texts[place]))
+        if score >= best and s.key_of(others[place]) not in handled:
+            closest, best = others[place], score
     return closest
+
+
+def _holding_enough(words: frozenset[str], texts: list[str]) -> list[int]:
+    """The places of the texts that have enough of the words as parts. Splitting all would slow a large project."""
+    needed = _CLOSE * len(words)
+    sample = " ".join(texts[::_SAMPLE_STEP])
+    # Such a text lacks only a few words, so it has at least one of the rarest few.
+    rarest = sorted(words, key=sample.count)[: len(words) - math.ceil(needed) + 1]
+    places = {place for word in rarest for place, text in enumerate(texts) if word in text}
+    return [place for place in sorted(places) if sum(word in texts[place] for word in words) >= needed]
