@@ -40,6 +40,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/hook_speed.py
 	$(BIN)/python benchmarks/import_speed.py
 	$(BIN)/python benchmarks/check_speed.py
+	$(BIN)/python benchmarks/history_speed.py --keep .bench
 	$(BIN)/python benchmarks/audit_scale.py --keep .bench
 
 FUZZ_SECONDS ?= 180
