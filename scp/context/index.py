@@ -26,6 +26,7 @@ from scp.context.passages import (
 )
 from scp.context.stale import update_stale
 from scp.context.terms import searchable
+from scp.context.trail import follow_journal
 from scp.disk import local_folder
 from scp.errors import StoreError
 from scp.model import sections as s
@@ -216,7 +217,7 @@ def _update_items(cache: Cache, source: Source, artifacts: dict[str, str], at_on
     """Returns whether all is indexed."""
     wanted = dict(_list_owners(source, artifacts))
     known = dict(cache.rows("SELECT name, signature FROM owners"))
-    rewritten = _decisions_recorded_since(source, cache.note("entry"))
+    rewritten = follow_journal(cache, source.store, source.head.entry.hash)
     changed = []
     for name, owner in wanted.items():
         decision = _decision_behind(owner)
@@ -275,22 +276,6 @@ def _decision_behind(owner: _Owner) -> str | None:
 
 def _is_declared(owner: _Owner) -> bool:
     return owner.section == s.INVARIANTS or (isinstance(owner.item, dict) and "paths" in owner.item)
-
-
-def _decisions_recorded_since(source: Source, indexed: str | None) -> set[str] | None:
-    """None if there is no index yet, if it is another branch's, or if records were redacted since."""
-    if indexed is None:
-        return None
-    names: set[str] = set()
-    if indexed == source.head.entry.hash:
-        return names
-    for entry in source.store.walk(source.head.entry.hash):
-        if entry.redaction:
-            return None
-        names.update(record["id"] for record in entry.stored_draft.get("records", []))
-        if entry.parents[:1] == [indexed]:
-            return names
-    return None
 
 
 def _decisions(source: Source, owners: list[_Owner]) -> list[Any]:

@@ -1,0 +1,69 @@
+"""After git moves to another branch, the index takes in what differs and keeps the rest."""
+
+import pytest
+
+from scp.engine.recall import open_memory
+from tests.kit import add, commit_all, decision, git, patch
+
+
+def found(project, query):
+    return [hit["id"] for hit in project.search(query)]
+
+
+def on_a_new_branch(project, root, name, proposal):
+    git(root, "switch", "-qc", name, "main")
+    assert project.propose(proposal).status == "applied"
+    commit_all(root)
+
+
+@pytest.fixture
+def forked(project, root):
+    """Two branches whose D3 differs only in its record, which the state does not hold."""
+    commit_all(root)
+    for name in ("canoes", "zeppelins"):
+        on_a_new_branch(project, root, name, {"new_decisions": [decision("Lend more", context=name)]})
+    return project
+
+
+def test_each_branch_is_searched_by_its_own_records(forked, root):
+    for here, there in [("canoes", "zeppelins"), ("zeppelins", "canoes")] * 2:
+        git(root, "switch", "-q", here)
+        assert (found(forked, here), found(forked, there)) == (["D3"], [])
+
+
+def test_so_it_is_where_the_branches_parted_long_ago(forked, root, monkeypatch):
+    monkeypatch.setattr("scp.context.trail._LENGTH", 1)
+    assert found(forked, "zeppelins") == ["D3"]
+    git(root, "switch", "-q", "canoes")
+    assert (found(forked, "canoes"), found(forked, "zeppelins")) == (["D3"], [])
+
+
+def test_an_amendment_goes_with_its_branch(forked, root, scp):
+    git(root, "switch", "-qc", "amended")
+    assert scp("amend", "D3", "--context", "kayaks", "--reason", "A slip", "--yes").code == 0
+    commit_all(root)
+    assert found(forked, "kayaks") == ["D3"]
+    git(root, "switch", "-q", "zeppelins")
+    assert (found(forked, "zeppelins"), found(forked, "kayaks")) == (["D3"], [])
+
+
+def test_so_does_a_redaction(forked, root):
+    git(root, "switch", "-qc", "redacted")
+    forked.redact(["zeppelins"], reason="A code name")
+    commit_all(root)
+    for branch, hits in [("redacted", []), ("zeppelins", ["D3"]), ("redacted", [])]:
+        git(root, "switch", "-q", branch)
+        assert found(forked, "zeppelins") == hits
+
+
+def test_a_hook_still_knows_many_shared_decisions_at_once(project, root, monkeypatch):
+    started = []
+    monkeypatch.setattr("scp.engine.recall._start_indexing", lambda *arguments: started.append(arguments))
+    project.propose({"new_decisions": [decision(f"Open branch {number}") for number in range(200)]})
+    commit_all(root)
+    on_a_new_branch(project, root, "work", patch(add("/risks/-", "Damp")))
+    project.start("Scan")
+    git(root, "switch", "-q", "main")
+    with open_memory(root) as memory:
+        assert "Scanners cost money" in memory.tell("Scan ISBNs faster", ()).text
+    assert not started
