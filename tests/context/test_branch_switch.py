@@ -2,6 +2,7 @@
 
 import pytest
 
+from scp import Project
 from scp.engine.recall import open_memory
 from tests.kit import add, commit_all, decision, git, patch
 
@@ -67,3 +68,24 @@ def test_a_hook_still_knows_many_shared_decisions_at_once(project, root, monkeyp
     with open_memory(root) as memory:
         assert "Scanners cost money" in memory.tell("Scan ISBNs faster", ()).text
     assert not started
+
+
+def test_a_redaction_that_was_merged_elsewhere_is_followed(forked, root, scp, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    git(root, "switch", "-qC", "main")
+    git(root, "clone", "-q", str(root), str(other))
+    teammate = Project.open(other)
+    assert found(teammate, "zeppelins") == ["D3"]
+
+    git(root, "switch", "-qc", "redacted")
+    forked.redact(["zeppelins"], reason="A code name")
+    commit_all(root)
+    git(root, "switch", "-q", "main")
+    forked.propose(patch(add("/risks/-", "Damp")))
+    commit_all(root)
+    git(root, "merge", "redacted", check=False)
+    assert scp("merge").code == 0
+    commit_all(root)
+
+    git(other, "pull", "-q")
+    assert found(teammate, "zeppelins") == []
