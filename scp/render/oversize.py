@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import TYPE_CHECKING
 
 from scp.model.stored import StoredInvariant, StoredState
 from scp.text.display import clip, one_line
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_SUGGESTED = 3
 _PATH = re.compile(r"(?<![\w/:.-])(?:[\w.-]+/)+(?:[\w*-]+\.\w+|\*+|(?![\w.]))")

@@ -11,16 +11,12 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from scp.codes import Code
 from scp.errors import ScpError
 from scp.model.stored import StoredArtifact, StoredState
 from scp.model.warnings import Reminder
 from scp.text.encoding import decode
-
-if TYPE_CHECKING:
-    pass
 
 _STAMP = re.compile(r"imported [0-9a-f]{8}")
 _LAYOUT = re.compile(r"(?m)^[ \t>]*(?:[-+]|\d+[.)]) |-{3,}|[\s*_\\]")

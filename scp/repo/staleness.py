@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scp.codes import Code
 from scp.file_names import JOURNAL_FILE, PENDING_FOLDER
 from scp.model.warnings import Reminder
 from scp.repo.git import git
 from scp.store.protocol import Head
-
-if TYPE_CHECKING:
-    pass
 
 _WRITTEN_BY_A_CLOSE = ("--", JOURNAL_FILE, PENDING_FOLDER)
 
