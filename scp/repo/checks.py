@@ -194,7 +194,10 @@ def _empty_glob(codebase: Codebase, search: _Search, glob: str) -> Iterator[Find
             return
     # A parent's glob is written for more projects than this one.
     if not origin_of(search.invariant["id"]):
-        fix = "A glob starts at the project's folder; `**/*.py` reaches every depth."
+        fix = (
+            "None, if its files are yet to be written. "
+            "A glob starts at the project's folder; `**/*.py` reaches every depth."
+        )
         yield _finding(Code.EMPTY_GLOB, search.invariant, f"{glob} matches no file", fix, "warning")
 
 

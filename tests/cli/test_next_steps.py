@@ -68,3 +68,15 @@ def test_an_import_says_what_went_through_and_that_its_rules_have_no_check(proje
 
 def test_silence_on_a_file_mentions_the_rules_that_hold_everywhere(project, scp):
     assert "Every pack has 3 invariants with no paths" in scp("context", "--file", "x.py").out
+
+
+def test_the_decisions_that_add_and_retire_a_rule_are_not_called_alike(project, scp):
+    assert scp(*NO_FLOATS, "--yes").code == 0
+    retired = scp("invariant", "retire", "I4", "--reason", "A trial", "--yes")
+    added_again = scp(*NO_FLOATS, "--yes")
+    for ran in (retired, added_again):
+        assert ran.code == 0 and "similar_item" not in ran.out
+    assert (
+        "I6 (+) is close to I5"
+        in scp("invariant", "add", "Prices are whole cents only", *NO_FLOATS[3:], "--yes").out
+    )

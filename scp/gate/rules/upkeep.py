@@ -10,6 +10,7 @@ from scp.model.change import Change
 from scp.model.finding import Finding
 from scp.model.stored import Item
 from scp.render.changelog import confirmation_line
+from scp.render.merit import is_bookkeeping
 from scp.text.display import clip
 from scp.text.likeness import likeness, telling_words
 
@@ -48,6 +49,8 @@ def close_items_are_named(review: Review) -> Iterator[Finding]:
 
 def _rivals_of(change: Change) -> tuple[str, ...]:
     """The sections that may hold the new item already. Interfaces, paths and finished work are alike by nature."""
+    if change.section == s.DECISIONS and is_bookkeeping(change.after):
+        return ()
     for group in (_KNOWLEDGE, _OPEN_WORK):
         if change.section in group:
             return group
@@ -71,8 +74,9 @@ def _find_closest(text: str, others: list[Item], handled: set[str]) -> Item | No
     best = _CLOSE
     for place in _holding_enough(words, texts):
         score = likeness(words, telling_words(texts[place]))
-        if score >= best and s.key_of(others[place]) not in handled:
-            closest, best = others[place], score
+        other = others[place]
+        if score >= best and s.key_of(other) not in handled and not is_bookkeeping(other):
+            closest, best = other, score
     return closest
 
 
