@@ -153,7 +153,7 @@ def open_session(
         base=view.head.entry.hash,
         version=view.head.version,
         started_ns=time.time_ns(),
-        agent=agent,
+        agent=agent and agent.encode(errors="replace").decode(),
         author=workspace.acting,
         task=task and task.encode(errors="replace").decode(),
         shown=briefing.pack.shown,

@@ -179,3 +179,8 @@ def test_a_person_at_a_terminal_is_asked_and_sees_colour(project, root):
     assert project.state.version == 5
     assert "\x1b[32m    + A loan lasts 28 days" in at_a_terminal(root, change, "y\n")
     assert journal(root)[-1]["approval"]["how"] == "terminal"
+
+
+def test_an_agents_name_that_is_not_utf_8_still_gets_its_session(project, scp):
+    session = scp("session", "start", "--agent", "ren\udce9", "--json").json["session"]
+    assert project.session(session).version == project.state.version
