@@ -153,8 +153,10 @@ def _update(cache: Cache, source: Source, waits_for: Patience) -> None:
     made_from = [
         source.head.entry.hash,
         None if is_recorded else digest(source.state),
+        digest([record.stored() for record in source.records.values()]),
         artifacts,
         _mark_handoffs(source),
+        _mark_secrets(source),
     ]
     is_moved = source.watch is not None and cache.note("watch") != source.watch
     if is_moved or cache.note("made_from") != made_from:
@@ -194,6 +196,11 @@ def _mark_handoffs(source: Source) -> dict[str, str]:
     }
 
 
+def _mark_secrets(source: Source) -> str:
+    """It changes with what the policy has masked in a file's text."""
+    return digest([source.basics.secret_patterns, source.basics.allowed_secrets])
+
+
 def _note_start(cache: Cache, source: Source) -> None:
     """Note when the project began. Commits are read by that, so another project's are read again."""
     if cache.note("project") != source.head.entry.project:
@@ -224,29 +231,29 @@ def _update_items(cache: Cache, source: Source, artifacts: dict[str, str], at_on
         is_rewritten = decision is not None and (rewritten is None or decision in rewritten)
         if is_rewritten or known.get(name) != owner.signature:
             changed.append(name)
-    for name in known.keys() & changed | known.keys() - wanted.keys():
-        _remove(cache, name)
 
     is_whole = not at_once or len(changed) <= _FEW_ITEMS
+    due = changed if is_whole else [name for name in changed if _is_declared(wanted[name])]
+    postponed = set(changed).difference(due)
+    for name in known:
+        if name in postponed or name not in wanted:
+            _remove(cache, name)
+
+    owners = [wanted[name] for name in due]
     if is_whole:
-        records = _read_records(source, [wanted[name] for name in changed])
+        records = _read_records(source, owners)
     else:
-        changed = [name for name in changed if _is_declared(wanted[name])]
-        records = {
-            item["id"]: record_of_brief(item) for item in _decisions(source, [wanted[n] for n in changed])
-        }
-    for name in track(changed, "Indexing items"):
+        records = {item["id"]: record_of_brief(item) for item in _decisions(source, owners)}
+    for name in track(due, "Indexing items"):
         owner = wanted[name]
+        # A passage keeps its number, since that orders those of equal rank.
+        numbers = iter(_remove(cache, name) if name in known else ())
         for document in _documents(source, owner, records):
-            _add(cache, name, document)
+            _add(cache, name, document, next(numbers, None))
         is_final = is_whole or _decision_behind(owner) is None
         cache.rows("INSERT INTO owners VALUES (?, ?)", name, owner.signature if is_final else _UNFINISHED)
     if is_whole:
-        _add_references(
-            cache,
-            source,
-            {wanted[name].item["id"] for name in changed if wanted[name].section == s.DECISIONS},
-        )
+        _add_references(cache, source, {owner.item["id"] for owner in owners if owner.section == s.DECISIONS})
     cache.set_note("entry", source.head.entry.hash)
     return is_whole
 
@@ -257,14 +264,15 @@ def _list_owners(source: Source, artifacts: dict[str, str]) -> Iterator[tuple[st
     if state["objective"]:
         lists[s.OBJECTIVE] = [state["objective"]]
     lists[s.ARTIFACTS] = [artifact for artifact in state["artifacts"] if artifact["path"] in artifacts]
+    secrets = _mark_secrets(source)
     for section, items in lists.items():
         for item in items:
             key = s.key_of(item)
-            beside = artifacts.get(key) if section == s.ARTIFACTS else source.records.get(key)
+            beside = artifacts[key] + secrets if section == s.ARTIFACTS else source.records.get(key)
             signature = zlib.crc32(ascii((item, beside)).encode()) + 1
             yield f"{section}/{key}", _Owner(section, item, signature)
     for name, mark in _mark_handoffs(source).items():
-        yield f"{HANDOFF}/{name}", _Owner(HANDOFF, name, zlib.crc32(mark.encode()) + 1)
+        yield f"{HANDOFF}/{name}", _Owner(HANDOFF, name, zlib.crc32((mark + secrets).encode()) + 1)
 
 
 def _decision_behind(owner: _Owner) -> str | None:
@@ -307,7 +315,7 @@ def _documents(source: Source, owner: _Owner, records: Mapping[str, StoredRecord
         yield item_document(owner.section, owner.item, gist_of(record).reason)
 
 
-def _add(cache: Cache, owner: str, document: Document) -> None:
+def _add(cache: Cache, owner: str, document: Document, number: int | None) -> None:
     passage = document.passage
     # A section is the same one when lines are added above it.
     name = passage.source or passage.id
@@ -315,7 +323,8 @@ def _add(cache: Cache, owner: str, document: Document) -> None:
     if passage.kind != INVARIANT:
         content += [passage.gist, passage.reason]
     row = (owner, *passage._replace(digest=digest(content)[:16]), len(passage.title) + len(document.body))
-    number = cache.database.execute(f"INSERT INTO passages VALUES (NULL{', ?' * len(row)})", row).lastrowid
+    insert = f"INSERT INTO passages VALUES (?{', ?' * len(row)})"
+    number = cache.database.execute(insert, (number, *row)).lastrowid
     cache.rows("INSERT INTO bodies VALUES (?, ?)", number, document.body)
     texts = map(searchable, (passage.title, " ".join(document.topics), document.body))
     cache.rows("INSERT INTO words(rowid, title, topics, body) VALUES (?, ?, ?, ?)", number, *texts)
@@ -338,10 +347,13 @@ def _add_references(cache: Cache, source: Source, decision_ids: set[str]) -> Non
         cache.rows(query, reference.removeprefix(name), name, DECISION)
 
 
-def _remove(cache: Cache, owner: str) -> None:
-    for [number] in cache.rows("SELECT number FROM passages WHERE owner = ?", owner):
+def _remove(cache: Cache, owner: str) -> list[int]:
+    """Returns the numbers that its passages had."""
+    numbers = sorted(number for [number] in cache.rows("SELECT number FROM passages WHERE owner = ?", owner))
+    for number in numbers:
         for table in ("words", "titles"):
             cache.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
         for table in ("names", "mentions", "bodies", "scopes", "passages"):
             cache.rows(f"DELETE FROM {table} WHERE number = ?", number)
     cache.rows("DELETE FROM owners WHERE name = ?", owner)
+    return numbers

@@ -15,6 +15,9 @@ _Trail = dict[str, list[str] | None]
 def follow_journal(cache: Cache, past: Past, head: str) -> set[str] | None:
     """Move the trail to `head`. Returns the decisions whose records may differ there, or None if any may."""
     old: _Trail = cache.note("trail") or {}
+    if next(iter(old), None) != cache.note("entry"):
+        # A build that keeps no trail has indexed since.
+        old = {}
     shared = head if head in old else None
     arrived: _Trail = {}
     if shared is None:

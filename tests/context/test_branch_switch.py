@@ -13,23 +13,53 @@ def found(project, query):
 
 def on_a_new_branch(project, root, name, proposal):
     git(root, "switch", "-qc", name, "main")
-    assert project.propose(proposal).status == "applied"
+    assert project.propose(proposal).status in ("applied", "deferred")
     commit_all(root)
 
 
-@pytest.fixture
-def forked(project, root):
+def fork(project, root):
     """Two branches whose D3 differs only in its record, which the state does not hold."""
     commit_all(root)
     for name in ("canoes", "zeppelins"):
         on_a_new_branch(project, root, name, {"new_decisions": [decision("Lend more", context=name)]})
+
+
+@pytest.fixture
+def forked(project, root):
+    fork(project, root)
     return project
 
 
-def test_each_branch_is_searched_by_its_own_records(forked, root):
+@pytest.mark.parametrize("settings", ["", 'branches = "defer"'])
+def test_each_branch_is_searched_by_its_own_records(project, root, settings):
+    (root / "scp.toml").write_text(settings)
+    fork(project, root)
     for here, there in [("canoes", "zeppelins"), ("zeppelins", "canoes")] * 2:
         git(root, "switch", "-q", here)
-        assert (found(forked, here), found(forked, there)) == (["D3"], [])
+        assert (found(project, here), found(project, there)) == (["D3"], [])
+
+
+def test_a_trail_that_another_build_left_behind_is_not_followed(forked, root, monkeypatch):
+    assert found(forked, "zeppelins") == ["D3"]
+    git(root, "switch", "-q", "canoes")
+    with monkeypatch.context() as without_a_trail:
+        without_a_trail.setattr("scp.context.index.follow_journal", lambda *arguments: None)
+        assert found(forked, "canoes") == ["D3"]
+    git(root, "switch", "-q", "zeppelins")
+    assert found(forked, "zeppelins") == ["D3"]
+
+
+def test_work_on_another_branch_leaves_the_order_of_equals_alone(project, root, scp):
+    towns = ("Avon", "Bath", "Cork", "Deal")
+    project.propose({"new_decisions": [decision(f"Open in {town}", paths=["src/*"]) for town in towns]})
+    commit_all(root)
+    before = project.context(files=["src/a.py"], limit=3)["items"]
+    git(root, "switch", "-qc", "amended")
+    assert scp("amend", "D3", "--context", "Staff asked.", "--reason", "A slip", "--yes").code == 0
+    commit_all(root)
+    assert found(project, "staff") == ["D3"]
+    git(root, "switch", "-q", "main")
+    assert project.context(files=["src/a.py"], limit=3)["items"] == before
 
 
 def test_so_it_is_where_the_branches_parted_long_ago(forked, root, monkeypatch):

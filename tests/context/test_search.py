@@ -141,3 +141,12 @@ def test_our_own_instructions_are_not_found(project, root, scp):
     assert found(project, "scp_propose session") == []
     [place] = found(project, "wombat")
     assert (root / "AGENTS.md").read_text().splitlines()[int(place.split(":")[1]) - 1] == "# Pets"
+
+
+def test_a_new_secret_pattern_masks_an_artifact_that_is_indexed_already(project, root):
+    (root / "spec.md").write_text("The vault code is ACME-123456 today.\n")
+    project.propose(patch(add("/artifacts/-", {"path": "spec.md"})))
+    assert "ACME-123456" in str(project.search("vault"))
+    (root / "scp.toml").write_text('[policy.secret_patterns]\nacme = "ACME-[0-9]{6}"\n')
+    [hit] = project.search("vault")
+    assert "ACME-123456" not in str(hit)
