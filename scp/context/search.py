@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 from scp.codes import Code
 from scp.context.cache import AMONG, ARTIFACT, Cache, Passage
 from scp.context.citations import find_ids
-from scp.context.index import Source, with_index
+from scp.context.index import with_index
 from scp.context.ranking import score_words
+from scp.context.source import Source
 from scp.context.terms import query_words
 from scp.errors import ScpError, UsageError, how_to_install
 from scp.model.shown import ShownHit

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scp.codes import Code
 from scp.context.cache import ARTIFACT, DECISION, STALE, Cache, Passage
-from scp.context.index import Patience, Source, with_index
+from scp.context.index import Patience, with_index
 from scp.context.marks import take_marks
 from scp.context.ranking import Ranked, rank_for
 from scp.context.search import excerpt_of, score_by_meaning
 from scp.context.signals import cited_lately, count_referring_items
+from scp.context.source import Source
 from scp.context.telling import BUDGET, tell
 from scp.context.work import Work, describe_work, project_path
 from scp.disk import local_folder

@@ -43,7 +43,7 @@ def test_a_trail_that_another_build_left_behind_is_not_followed(forked, root, mo
     assert found(forked, "zeppelins") == ["D3"]
     git(root, "switch", "-q", "canoes")
     with monkeypatch.context() as without_a_trail:
-        without_a_trail.setattr("scp.context.index.follow_journal", lambda *arguments: None)
+        without_a_trail.setattr("scp.context.items.follow_journal", lambda *arguments: None)
         assert found(forked, "canoes") == ["D3"]
     git(root, "switch", "-q", "zeppelins")
     assert found(forked, "zeppelins") == ["D3"]
