@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scp.context.cache import Cache
 from scp.context.terms import TOKENIZER, match_expression, query_words, searchable
+from scp.text.display import without_surrogates
 
 
 class Word(NamedTuple):
@@ -51,9 +52,7 @@ def rank(query: str, texts: Sequence[str]) -> list[tuple[int, float]]:
         return []
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE VIRTUAL TABLE texts USING fts5(text, content='', tokenize='{TOKENIZER}')")
-        rows = (
-            (place, searchable(text.encode(errors="replace").decode())) for place, text in enumerate(texts)
-        )
+        rows = ((place, searchable(without_surrogates(text))) for place, text in enumerate(texts))
         database.executemany("INSERT INTO texts(rowid, text) VALUES (?, ?)", rows)
         found = "SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ? ORDER BY 2 DESC, 1"
         return database.execute(found, (expression,)).fetchall()

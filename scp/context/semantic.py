@@ -18,6 +18,7 @@ from scp.context.ranking import score_words
 from scp.errors import ScpError
 from scp.model.canonical import digest
 from scp.progress import track
+from scp.text.display import without_surrogates
 from scp.text.sentences import split_sentences
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -40,7 +41,7 @@ def fuse_scores(index: Cache, query: str) -> dict[int, float]:
     vectors = _vectors(index, [row[1:] for row in rows])
     # What all of a project's texts have in common tells none of them apart.
     common = np.mean([pieces.mean(axis=0) for pieces in vectors], axis=0)
-    asked = _embed(query.encode(errors="replace").decode()[:2000])
+    asked = _embed(without_surrogates(query)[:2000])
     asked = asked - common * (asked @ common) / (common @ common)
     vectors = [_normalise(pieces - common) for pieces in vectors]
     # The whole says what a passage is about, and its closest piece catches a detail.

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from scp.text.display import without_surrogates
+
 _MOST_CHARACTERS = 4000
 _MOST_BYTES = 200_000
 
@@ -22,14 +24,12 @@ class Work(NamedTuple):
 def describe_work(root: Path | None, request: str, files: Iterable[str | os.PathLike[str]]) -> Work:
     """A file that lies outside the project is left out."""
     names = filter(None, (project_path(root, file) for file in files))
-    return Work(
-        request[:_MOST_CHARACTERS].encode(errors="replace").decode(), list(dict.fromkeys(names)), root
-    )
+    return Work(without_surrogates(request[:_MOST_CHARACTERS]), list(dict.fromkeys(names)), root)
 
 
 def project_path(root: Path | None, file: str | os.PathLike[str]) -> str | None:
     """The file's name in the project, or None if it is not inside. A relative one starts at the root."""
-    name = os.fspath(file).encode(errors="replace").decode().replace("\\", "/").replace("\0", "")
+    name = without_surrogates(os.fspath(file)).replace("\\", "/").replace("\0", "")
     path = Path(os.path.normpath(name))
     if root:
         path = Path(os.path.normpath(root / path))

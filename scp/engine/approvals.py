@@ -31,6 +31,7 @@ from scp.model.result import Result
 from scp.model.shown import ShownPending
 from scp.render.describe import describe
 from scp.store.protocol import Head
+from scp.text.display import without_surrogates
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def reject(
     store = workspace.store
     config = store.config()
     if reason:
-        reason = without_credentials(reason.encode(errors="replace").decode(), config.policy)
+        reason = without_credentials(without_surrogates(reason), config.policy)
     commands = prepare_commands(workspace, config, store.load())
     with store.locked():
         head = store.load()

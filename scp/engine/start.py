@@ -28,7 +28,7 @@ from scp.render.tokens import estimate_tokens
 from scp.repo.instruction_files import find_changed_instructions
 from scp.repo.staleness import stale_state
 from scp.store.locations import Location
-from scp.text.display import clip
+from scp.text.display import clip, without_surrogates
 
 if TYPE_CHECKING:
     from scp.model.finding import Finding
@@ -153,9 +153,9 @@ def open_session(
         base=view.head.entry.hash,
         version=view.head.version,
         started_ns=time.time_ns(),
-        agent=agent and agent.encode(errors="replace").decode(),
+        agent=agent and without_surrogates(agent),
         author=workspace.acting,
-        task=task and task.encode(errors="replace").decode(),
+        task=task and without_surrogates(task),
         shown=briefing.pack.shown,
         overlay=view.overlay,
         borrowed=view.borrowed,

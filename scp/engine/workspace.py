@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from scp.repo import git
 from scp.store.files import FileStore
 from scp.store.protocol import Store
+from scp.text.display import without_surrogates
 
 if TYPE_CHECKING:
     from scp.config.load import Config
@@ -61,7 +62,7 @@ class Workspace:
         if self.acting is not None:
             return self.acting
         if not self._own_name:
-            self._own_name.append(self._find_own_name().encode(errors="replace").decode())
+            self._own_name.append(without_surrogates(self._find_own_name()))
         return self._own_name[0]
 
     def _find_own_name(self) -> str:

@@ -15,7 +15,7 @@ from scp.model.canonical import JsonObject
 from scp.model.result import Result
 from scp.render.describe import describe
 from scp.render.pack import whole_text
-from scp.text.display import clip, one_line, visible, visible_values
+from scp.text.display import clip, one_line, visible, visible_values, without_surrogates
 
 PAGE_BYTES = 20_000
 """Claude Code puts a result of about 50 KB into a file, and shows the model 2 KB of it."""
@@ -43,7 +43,7 @@ def call(workspace: Workspace, route: Route, name: str, arguments: Mapping[str, 
             raise UsageError(f"`{key}` must be {wanted}.", fix=f"Call {name} again.")
         if kind is str:
             # A JSON escape can give half of a character, which cannot be stored or printed.
-            given[key] = value.encode(errors="replace").decode()
+            given[key] = without_surrogates(value)
         # A proposal's unknown key is the gate's to report, with all else that is wrong.
         if key not in spec.takes and spec is not PROPOSE:
             fix = f"It takes {', '.join(spec.takes) or 'no arguments'}."

@@ -10,6 +10,7 @@ from scp.model.stored import Purpose
 from scp.repo.commands import Commands
 from scp.repo.git import git, git_names
 from scp.repo.work_files import is_work, read_text
+from scp.text.display import without_surrogates
 
 _HUNK_START = re.compile(r"\S+ \+(\d+)")
 
@@ -50,7 +51,7 @@ def examine_quick_task(commands: Commands, purpose: Purpose, session: str, reply
 def _differing_files(root: Path, base: str, settings: Settings) -> list[str]:
     tracked = git_names(root, "diff", "--name-only", "--no-renames", "--relative", "-z", base) or []
     new = git_names(root, "ls-files", "-z", "--others", "--exclude-standard") or []
-    names = {name.encode(errors="replace").decode() for name in [*tracked, *new]}
+    names = {without_surrogates(name) for name in [*tracked, *new]}
     return sorted(name for name in names if is_work(name, settings.paths))
 
 

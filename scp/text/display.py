@@ -57,6 +57,11 @@ def without_passwords(text: str) -> str:
     return re.sub(_PASSWORDS, lambda match: f"{match[1] or match[2]}***", text)
 
 
+def without_surrogates(text: str) -> str:
+    """Put "?" for what UTF-8 cannot hold: a stray byte of an argument or a file's name, or half a character."""
+    return text.encode(errors="replace").decode()
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
