@@ -4,11 +4,8 @@ import pytest
 
 from scp import Project
 from scp.engine.recall import open_memory
+from tests.context.kit import found
 from tests.kit import add, commit_all, decision, git, patch
-
-
-def found(project, query):
-    return [hit["id"] for hit in project.search(query)]
 
 
 def on_a_new_branch(project, root, name, proposal):
@@ -62,7 +59,7 @@ def test_work_on_another_branch_leaves_the_order_of_equals_alone(project, root, 
     assert project.context(files=["src/a.py"], limit=3)["items"] == before
 
 
-def test_so_it_is_where_the_branches_parted_long_ago(forked, root, monkeypatch):
+def test_a_branch_that_parted_before_the_trail_is_searched_by_its_own_records(forked, root, monkeypatch):
     monkeypatch.setattr("scp.context.trail._LENGTH", 1)
     assert found(forked, "zeppelins") == ["D3"]
     git(root, "switch", "-q", "canoes")
@@ -78,7 +75,7 @@ def test_an_amendment_goes_with_its_branch(forked, root, scp):
     assert (found(forked, "zeppelins"), found(forked, "kayaks")) == (["D3"], [])
 
 
-def test_so_does_a_redaction(forked, root):
+def test_a_redaction_goes_with_its_branch(forked, root):
     git(root, "switch", "-qc", "redacted")
     forked.redact(["zeppelins"], reason="A code name")
     commit_all(root)

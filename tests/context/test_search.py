@@ -7,11 +7,8 @@ from hypothesis import strategies as st
 from scp import ScpError
 from scp.context.keywords import rank
 from scp.engine import api
+from tests.context.kit import found
 from tests.kit import add, commit_all, decision, git, patch
-
-
-def found(project, text, **options):
-    return [hit["id"] for hit in project.search(text, **options)]
 
 
 def decide(project, text, **fields):
